@@ -23,9 +23,10 @@ score <- scoreparameters(
 score$scoreconstvec <- score$scoreconstvec - lchoose(n - 1, 0:(n - 1))
 search <- iterativeMCMC(score, scoreout = TRUE, verbose = FALSE, compress = FALSE, hardlimit = 14)
 
-# A unit of effort is BiDAG's default length for order sampling, and keeps 1000 graphs.
-thinning <- max(30, floor(6 * n^2 * log(n) / 1000))
-steps <- 1000 * thinning * effort
+# A unit of effort is BiDAG's default length for order sampling. That sampler stops at 1000
+# kept graphs whatever length is asked for, so a longer run has to thin more.
+thinning <- effort * max(30, floor(6 * n^2 * log(n) / 1000))
+steps <- 1000 * thinning
 chain <- if (args[4] == "order") {
   orderMCMC(score, MAP = FALSE, chainout = TRUE, compress = FALSE, iterations = steps,
             stepsave = thinning, scoretable = getSpace(search), startorder = search$maxorder)
