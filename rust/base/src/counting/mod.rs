@@ -1,0 +1,152 @@
+//! How often each configuration of some discrete columns occurs.
+
+mod bit_sets;
+mod histogram;
+
+use crate::simd::Level;
+use bit_sets::BitSets;
+
+/// The number of a level within its column.
+pub type Code = u16;
+
+/// Discrete columns, held for counting.
+pub struct DiscreteTable {
+    rows: usize,
+    levels: Vec<usize>,
+    codes: Vec<Code>,
+    bit_sets: BitSets,
+}
+
+/// Buffers that one thread reuses from count to count.
+#[derive(Default)]
+pub struct Counter {
+    counts: Vec<u32>,
+    bit_sets: bit_sets::Scratch,
+    histogram: histogram::Scratch,
+}
+
+impl DiscreteTable {
+    /// Takes `codes` column after column. Each is below the `levels` of its column.
+    pub fn new(codes: Vec<Code>, levels: Vec<usize>) -> Self {
+        let rows = codes.len() / levels.len();
+        assert!(rows > 0 && rows <= u32::MAX as usize && codes.len() == rows * levels.len());
+        for (column, &levels) in codes.chunks(rows).zip(&levels) {
+            assert!(column.iter().max().is_some_and(|&code| usize::from(code) < levels));
+        }
+        let bit_sets = BitSets::new(&codes, &levels, rows);
+        Self { rows, levels, codes, bit_sets }
+    }
+
+    /// The number of rows.
+    pub fn rows(&self) -> usize {
+        self.rows
+    }
+
+    /// The number of levels of each column, seen or not.
+    pub fn levels(&self) -> &[usize] {
+        &self.levels
+    }
+
+    /// The number of configurations of `columns`, seen or not.
+    pub fn cells(&self, columns: &[u32]) -> f64 {
+        columns.iter().map(|&column| self.levels[column as usize] as f64).product()
+    }
+
+    /// The count of every configuration of `columns` that occurs.
+    ///
+    /// Their order depends on the data and on `columns` alone.
+    pub fn count<'a>(&self, columns: &[u32], counter: &'a mut Counter) -> &'a [u32] {
+        let Counter { counts, bit_sets, histogram } = counter;
+        counts.clear();
+        let cells = self.cells(columns);
+        if columns.is_empty() {
+            counts.push(self.rows as u32);
+        } else if self.bit_sets.suit(columns, cells) {
+            self.bit_sets.count(Level::active(), columns, bit_sets, counts);
+        } else if cells <= (8 * self.rows).clamp(1 << 10, 1 << 20) as f64 {
+            histogram::count_dense(self, columns, cells as usize, histogram, counts);
+        } else {
+            histogram::count_sparse(self, columns, histogram, counts);
+        }
+        counts
+    }
+
+    fn column(&self, column: u32) -> &[Code] {
+        &self.codes[column as usize * self.rows..][..self.rows]
+    }
+}
+
+/// Like `Vec::retain`, without a branch that cannot be predicted.
+fn drop_zeros(counts: &mut Vec<u32>) {
+    let mut kept = 0;
+    for index in 0..counts.len() {
+        let count = counts[index];
+        counts[kept] = count;
+        kept += usize::from(count > 0);
+    }
+    counts.truncate(kept);
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeMap;
+
+    use rand::RngExt;
+
+    use super::*;
+    use crate::Stream;
+
+    /// Skewed columns, so that many configurations are missing.
+    fn table(rows: usize, levels: &[usize]) -> DiscreteTable {
+        let mut rng = Stream::new(1, "test", "").generator(rows as u64);
+        let mut draw = |levels: usize| (rng.random::<f64>().powi(3) * levels as f64) as Code;
+        let codes = levels.iter().flat_map(|&levels| vec![levels; rows]).map(&mut draw).collect();
+        DiscreteTable::new(codes, levels.to_vec())
+    }
+
+    fn plain_counts(table: &DiscreteTable, columns: &[u32]) -> Vec<u32> {
+        let mut counts = BTreeMap::<Vec<Code>, u32>::new();
+        for row in 0..table.rows {
+            *counts.entry(columns.iter().map(|&c| table.column(c)[row]).collect()).or_default() +=
+                1;
+        }
+        counts.into_values().collect()
+    }
+
+    fn sorted(mut counts: Vec<u32>) -> Vec<u32> {
+        counts.sort_unstable();
+        counts
+    }
+
+    #[test]
+    fn every_method_matches_a_plain_count() {
+        let levels = [2, 3, 1, 2, 4, 7, 300, 2];
+        for rows in [1, 63, 64, 513, 1500, 20_000] {
+            let table = table(rows, &levels);
+            let mut counter = Counter::default();
+            for subset in (0..256u32).step_by(if rows > 2000 { 7 } else { 1 }) {
+                let columns: Vec<u32> = (0..8).filter(|c| subset >> c & 1 == 1).collect();
+                let expected = plain_counts(&table, &columns);
+                let chosen = table.count(&columns, &mut counter).to_vec();
+                assert_eq!(sorted(chosen), sorted(expected.clone()), "{rows} rows, {columns:?}");
+                if !columns.is_empty() && !columns.contains(&6) {
+                    for level in Level::available() {
+                        let mut counts = Vec::new();
+                        table.bit_sets.count(level, &columns, &mut counter.bit_sets, &mut counts);
+                        assert_eq!(counts, expected, "{rows} rows, {columns:?}, {level:?}");
+                    }
+                }
+            }
+        }
+    }
+
+    #[test]
+    fn wide_families_are_counted_from_the_rows() {
+        let table = table(100, &[2; 200]);
+        for width in [12, 41, 200] {
+            let columns: Vec<u32> = (0..width).collect();
+            let counts = table.count(&columns, &mut Counter::default()).to_vec();
+            assert_eq!(sorted(counts), sorted(plain_counts(&table, &columns)));
+        }
+    }
+}

@@ -1,0 +1,126 @@
+//! Random streams, keyed by seed, purpose and name.
+
+use std::hash::Hasher;
+
+use rand::SeedableRng;
+use siphasher::sip128::{Hasher128, SipHasher13};
+
+use crate::vectorized;
+
+/// The generator for work that draws one number after another.
+pub type Generator = rand::rngs::Xoshiro256PlusPlus;
+
+/// An endless column of uniform numbers, any stretch of which can be made alone.
+///
+/// It is Philox4x32-10 (Salmon, Moraes, Dror and Shaw, 2011). A 128-bit hash of the stream's
+/// identity fills the key and half of the counter; the other half counts pairs of rows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Stream {
+    key: u64,
+    nonce: u64,
+}
+
+impl Stream {
+    /// The stream of `name`. Streams that differ in any argument are independent.
+    pub fn new(seed: u64, purpose: &str, name: &str) -> Self {
+        let mut hasher = SipHasher13::new_with_keys(seed, purpose.len() as u64);
+        hasher.write(purpose.as_bytes());
+        hasher.write(name.as_bytes());
+        let (key, nonce) = hasher.finish128().as_u64();
+        Self { key, nonce }
+    }
+
+    /// The sequential generator numbered `index` of this stream.
+    pub fn generator(self, index: u64) -> Generator {
+        let mut seed = [0; 32];
+        for (half, bytes) in (0..).zip(seed.chunks_exact_mut(16)) {
+            let [low, high] = self.block(index.wrapping_mul(2) + half);
+            bytes.copy_from_slice(&(u128::from(high) << 64 | u128::from(low)).to_le_bytes());
+        }
+        Generator::from_seed(seed)
+    }
+
+    /// Writes the numbers of rows `first_row..`. All lie strictly between 0 and 1.
+    pub fn fill(self, first_row: u64, out: &mut [f64]) {
+        let (odd_start, rest) = out.split_at_mut((first_row as usize % 2).min(out.len()));
+        if let [value] = odd_start {
+            *value = unit_interval(self.block(first_row / 2)[1]);
+        }
+        let first_pair = first_row.div_ceil(2);
+        let (pairs, odd_end) = rest.as_chunks_mut::<2>();
+        vectorized!(self.fill_pairs(first_pair, pairs));
+        if let [value] = odd_end {
+            *value = unit_interval(self.block(first_pair + pairs.len() as u64)[0]);
+        }
+    }
+
+    #[inline(always)]
+    fn fill_pairs(self, first_pair: u64, pairs: &mut [[f64; 2]]) {
+        for (offset, pair) in pairs.iter_mut().enumerate() {
+            let [even, odd] = self.block(first_pair.wrapping_add(offset as u64));
+            *pair = [unit_interval(even), unit_interval(odd)];
+        }
+    }
+
+    /// Each 32-bit word rides in a 64-bit lane, which is how vector units multiply them.
+    #[inline(always)]
+    fn block(self, counter: u64) -> [u64; 2] {
+        const LOW: u64 = 0xffff_ffff;
+        let mut words = [counter, counter >> 32, self.nonce, self.nonce >> 32];
+        let mut key = [self.key, self.key >> 32];
+        for _ in 0..10 {
+            let first = (words[0] & LOW) * 0xd251_1f53;
+            let second = (words[2] & LOW) * 0xcd9e_8d57;
+            words =
+                [second >> 32 ^ words[1] ^ key[0], second, first >> 32 ^ words[3] ^ key[1], first];
+            key = [key[0].wrapping_add(0x9e37_79b9), key[1].wrapping_add(0xbb67_ae85)];
+        }
+        [words[0] & LOW | words[1] << 32, words[2] & LOW | words[3] << 32]
+    }
+}
+
+/// The midpoint of one of 2^52 equal cells, so that neither 0 nor 1 can occur.
+#[inline(always)]
+fn unit_interval(bits: u64) -> f64 {
+    f64::from_bits(1f64.to_bits() | bits >> 12) - (1.0 - f64::EPSILON / 2.0)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn philox_gives_its_published_answers() {
+        let zeros = Stream { key: 0, nonce: 0 }.block(0);
+        assert_eq!(zeros, [0xe169c58d_6627e8d5, 0x9b00dbd8_bc57ac4c]);
+        let ones = Stream { key: u64::MAX, nonce: u64::MAX }.block(u64::MAX);
+        assert_eq!(ones, [0x41c83b0e_408f276d, 0x6d5451fd_a20bc7c6]);
+        let pi = Stream { key: 0x299f31d0_a4093822, nonce: 0x03707344_13198a2e };
+        assert_eq!(pi.block(0x85a308d3_243f6a88), [0x94fdcceb_d16cfe09, 0x24126ea1_5001e420]);
+    }
+
+    #[test]
+    fn any_stretch_can_be_made_alone() {
+        let stream = Stream::new(7, "errors", "A");
+        let mut whole = [0.0; 200];
+        stream.fill(0, &mut whole);
+        for start in 0..70 {
+            for len in [0, 1, 2, 17, 64, 129] {
+                let mut part = vec![0.0; len];
+                stream.fill(start as u64, &mut part);
+                assert_eq!(part, whole[start..start + len]);
+            }
+        }
+    }
+
+    #[test]
+    fn the_ends_of_the_interval_never_occur() {
+        assert_eq!(unit_interval(0), f64::EPSILON / 2.0);
+        assert_eq!(unit_interval(u64::MAX), 1.0 - f64::EPSILON / 2.0);
+    }
+
+    #[test]
+    fn purpose_and_name_do_not_run_together() {
+        assert_ne!(Stream::new(1, "ab", "c"), Stream::new(1, "a", "bc"));
+    }
+}

@@ -1,0 +1,165 @@
+//! The one graph type.
+
+use petgraph::csr::Csr;
+use petgraph::visit::{Dfs, Walker};
+
+/// The position of a node, counted from 0. Labels belong to the caller.
+pub type NodeId = u32;
+/// A parent and its child.
+pub type Edge = (NodeId, NodeId);
+
+/// The edges close a cycle, through these nodes in this order.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{}", self.describe(|node| node.to_string()))]
+pub struct Cycle(pub Vec<NodeId>);
+
+impl Cycle {
+    /// The error message, with each node called by `name`.
+    pub fn describe(&self, name: impl Fn(NodeId) -> String) -> String {
+        const SHOWN: usize = 20;
+        let mut names: Vec<String> = self.0.iter().take(SHOWN).map(|&node| name(node)).collect();
+        if self.0.len() > SHOWN {
+            names.push(format!("({} more)", self.0.len() - SHOWN));
+        }
+        format!("the edges form a cycle: {} -> {}", names.join(" -> "), name(self.0[0]))
+    }
+}
+
+/// An immutable directed acyclic graph.
+#[derive(Clone, Debug)]
+pub struct Dag {
+    /// Without repeats, in the order given.
+    edges: Vec<Edge>,
+    children: Csr,
+    parents: Csr,
+    order: Vec<NodeId>,
+}
+
+impl Dag {
+    /// A graph on `node_count` nodes. An edge given twice counts once.
+    ///
+    /// # Panics
+    /// If an edge names a node beyond `node_count`.
+    pub fn new(node_count: usize, edges: impl IntoIterator<Item = Edge>) -> Result<Self, Cycle> {
+        let mut edges: Vec<Edge> = edges.into_iter().collect();
+        assert!(edges.iter().all(|&(from, to)| (from.max(to) as usize) < node_count));
+        let mut sorted = edges.clone();
+        sorted.sort_unstable();
+        sorted.dedup();
+        if sorted.len() < edges.len() {
+            let mut seen = std::collections::HashSet::new();
+            edges.retain(|&edge| seen.insert(edge));
+        }
+        let children = adjacency(node_count, &sorted);
+        sorted.iter_mut().for_each(|edge| *edge = (edge.1, edge.0));
+        sorted.sort_unstable();
+        let parents = adjacency(node_count, &sorted);
+        let order = order_by_layers(&parents, &children)?;
+        Ok(Self { edges, children, parents, order })
+    }
+
+    /// The number of nodes.
+    pub fn node_count(&self) -> usize {
+        self.order.len()
+    }
+
+    /// The edges, in the order given.
+    pub fn edges(&self) -> &[Edge] {
+        &self.edges
+    }
+
+    /// Whether `from` is a parent of `to`.
+    pub fn has_edge(&self, from: NodeId, to: NodeId) -> bool {
+        self.parents.contains_edge(to, from)
+    }
+
+    /// The parents of `node`, in rising order.
+    pub fn parents(&self, node: NodeId) -> &[NodeId] {
+        self.parents.neighbors_slice(node)
+    }
+
+    /// The children of `node`, in rising order.
+    pub fn children(&self, node: NodeId) -> &[NodeId] {
+        self.children.neighbors_slice(node)
+    }
+
+    /// The nodes with a directed path to one of `nodes`, in rising order.
+    pub fn ancestors(&self, nodes: &[NodeId]) -> Vec<NodeId> {
+        reachable(&self.parents, nodes)
+    }
+
+    /// The nodes with a directed path from one of `nodes`, in rising order.
+    pub fn descendants(&self, nodes: &[NodeId]) -> Vec<NodeId> {
+        reachable(&self.children, nodes)
+    }
+
+    /// Every node after its parents: the roots, then what they alone feed, and so on.
+    pub fn topological_order(&self) -> &[NodeId] {
+        &self.order
+    }
+
+    /// The place of each node in the [`topological_order`](Self::topological_order).
+    pub fn ranks(&self) -> Vec<u32> {
+        let mut ranks = vec![0; self.node_count()];
+        for (rank, &node) in (0..).zip(&self.order) {
+            ranks[node as usize] = rank;
+        }
+        ranks
+    }
+}
+
+fn adjacency(node_count: usize, sorted: &[Edge]) -> Csr {
+    let mut graph = Csr::from_sorted_edges(sorted).expect("the edges are sorted and distinct");
+    while graph.node_count() < node_count {
+        graph.add_node(());
+    }
+    graph
+}
+
+fn reachable(graph: &Csr, from: &[NodeId]) -> Vec<NodeId> {
+    let mut search = Dfs::empty(graph);
+    search.stack.extend(from.iter().flat_map(|&node| graph.neighbors_slice(node)));
+    let mut found: Vec<NodeId> = search.iter(graph).collect();
+    found.sort_unstable();
+    found
+}
+
+fn order_by_layers(parents: &Csr, children: &Csr) -> Result<Vec<NodeId>, Cycle> {
+    let nodes = 0..parents.node_count() as NodeId;
+    let mut waiting: Vec<usize> = nodes.clone().map(|node| parents.out_degree(node)).collect();
+    let mut order: Vec<NodeId> = nodes.filter(|&node| waiting[node as usize] == 0).collect();
+    let mut layer = 0..order.len();
+    while !layer.is_empty() {
+        for place in layer.clone() {
+            for &child in children.neighbors_slice(order[place]) {
+                waiting[child as usize] -= 1;
+                if waiting[child as usize] == 0 {
+                    order.push(child);
+                }
+            }
+        }
+        layer = layer.end..order.len();
+        order[layer.clone()].sort_unstable();
+    }
+    match waiting.iter().position(|&count| count > 0) {
+        None => Ok(order),
+        Some(stuck) => Err(cycle_above(stuck as NodeId, parents, &waiting)),
+    }
+}
+
+/// Every node still waiting has a parent that waits too, so a walk upwards must meet itself.
+fn cycle_above(mut node: NodeId, parents: &Csr, waiting: &[usize]) -> Cycle {
+    let mut step_of = vec![None; waiting.len()];
+    let mut walk = Vec::new();
+    let start = loop {
+        if let Some(step) = step_of[node as usize].replace(walk.len()) {
+            break step;
+        }
+        walk.push(node);
+        let waits = |parent: &&NodeId| waiting[**parent as usize] > 0;
+        node = *parents.neighbors_slice(node).iter().find(waits).expect("a parent waits");
+    };
+    let mut cycle = walk.split_off(start);
+    cycle[1..].reverse();
+    Cycle(cycle)
+}

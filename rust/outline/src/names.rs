@@ -1,0 +1,99 @@
+//! Node names, and the reading of a word such as `AB` as a product of them.
+
+use causalith_base::did_you_mean;
+use causalith_graph::NodeId;
+use rustc_hash::FxHashMap;
+
+use crate::error::shortened;
+
+const LONGEST_NAME: usize = 255;
+
+pub(crate) fn starts_word(c: char) -> bool {
+    c.is_alphabetic()
+}
+
+pub(crate) fn continues_word(c: char) -> bool {
+    c.is_alphanumeric() || c == '_'
+}
+
+#[derive(Default)]
+pub(crate) struct Names<'a> {
+    in_order: Vec<&'a str>,
+    ids: FxHashMap<&'a str, NodeId>,
+    longest: usize,
+}
+
+impl<'a> Names<'a> {
+    pub(crate) fn add(&mut self, name: &'a str) -> Result<(), String> {
+        if !name.starts_with(starts_word) || !name.chars().all(continues_word) || name.ends_with('_') {
+            return Err("a node's name starts with a letter, goes on with letters, digits or '_', and does not end in '_'".into());
+        }
+        if name.len() > LONGEST_NAME {
+            return Err(format!("a node's name has at most {LONGEST_NAME} bytes"));
+        }
+        if self.ids.insert(name, self.in_order.len() as NodeId).is_some() {
+            return Err("this node is defined twice".into());
+        }
+        self.in_order.push(name);
+        self.longest = self.longest.max(name.len());
+        Ok(())
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.in_order.len()
+    }
+
+    pub(crate) fn name(&self, id: NodeId) -> &'a str {
+        self.in_order[id as usize]
+    }
+
+    pub(crate) fn contains(&self, name: &str) -> bool {
+        self.ids.contains_key(name)
+    }
+
+    pub(crate) fn id(&self, name: &str) -> Result<NodeId, String> {
+        self.ids.get(name).copied().ok_or_else(|| self.unknown(name))
+    }
+
+    fn unknown(&self, name: &str) -> String {
+        format!("unknown name '{}'{}", shortened(name), did_you_mean(name, self.in_order.iter().copied()))
+    }
+
+    /// The node called `word`, or else the one sequence of nodes whose names spell it.
+    pub(crate) fn factors(&self, word: &str) -> Result<Vec<NodeId>, String> {
+        if let Some(&id) = self.ids.get(word) {
+            return Ok(vec![id]);
+        }
+        // For each suffix, the first node of up to two of its readings.
+        let mut readings: Vec<Vec<(NodeId, usize)>> = vec![Vec::new(); word.len()];
+        for start in (0..word.len()).rev() {
+            for end in start + 1..=word.len().min(start + self.longest) {
+                if let Some(&id) = word.get(start..end).and_then(|part| self.ids.get(part)) {
+                    let rests = readings.get(end).map_or(1, Vec::len);
+                    let room = 2 - readings[start].len();
+                    readings[start].extend((0..rests).map(|rest| (id, rest)).take(room));
+                }
+            }
+        }
+        let reading = |mut which: usize| {
+            let (mut start, mut ids) = (0, Vec::new());
+            while let Some(&(id, rest)) = readings.get(start).map(|here| &here[which]) {
+                (start, which) = (start + self.name(id).len(), rest);
+                ids.push(id);
+            }
+            ids
+        };
+        let spelt = |which| {
+            shortened(&reading(which).iter().map(|&id| self.name(id)).collect::<Vec<_>>().join("*"))
+        };
+        match readings[0].len() {
+            0 => Err(self.unknown(word)),
+            // A doubled name is likelier a slip than a square.
+            1 if reading(0).windows(2).any(|pair| pair[0] == pair[1]) => {
+                Err(format!("{}; for a product, write {}", self.unknown(word), spelt(0)))
+            }
+            1 => Ok(reading(0)),
+            _ => Err(format!("'{}' can be read in two ways; write {} or {}", shortened(word), spelt(0), spelt(1))),
+        }
+    }
+}

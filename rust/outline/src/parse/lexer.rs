@@ -1,0 +1,122 @@
+//! Text to tokens.
+
+use crate::error::{Fault, shortened};
+use crate::names::{continues_word, starts_word};
+
+/// Longer ones first.
+const SYMBOLS: [&str; 19] =
+    ["**", "<=", ">=", "==", "!=", "+", "-", "*", "/", "^", "(", ")", "[", "]", ",", "=", "<", ">", "?"];
+const LONGEST_WORD: usize = 1024;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Kind {
+    Number(f64),
+    Word,
+    Symbol,
+    End,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Token<'a> {
+    pub(super) kind: Kind,
+    pub(super) text: &'a str,
+    pub(super) offset: usize,
+}
+
+/// The tokens of a line, the last of which is [`Kind::End`], and a place among them.
+pub(super) struct Tokens<'a> {
+    tokens: Vec<Token<'a>>,
+    next: usize,
+}
+
+impl<'a> Tokens<'a> {
+    pub(super) fn new(line: &'a str) -> Result<Self, Fault> {
+        let mut tokens = Vec::new();
+        let mut rest = line.trim_start();
+        while let Some(first) = rest.chars().next() {
+            let offset = line.len() - rest.len();
+            let (kind, text) = if starts_word(first) {
+                (Kind::Word, rest.split(|c| !continues_word(c)).next().unwrap_or(rest))
+            } else if first.is_ascii_digit() || first == '.' {
+                let text = number_at(rest);
+                match text.parse::<f64>() {
+                    Ok(value) if value.is_finite() => (Kind::Number(value), text),
+                    _ => return Fault::at(offset, format!("'{}' is not a finite number", shortened(text))),
+                }
+            } else if let Some(symbol) = SYMBOLS.iter().find(|&symbol| rest.starts_with(symbol)) {
+                (Kind::Symbol, *symbol)
+            } else {
+                return Fault::at(offset, format!("unexpected character {first:?}"));
+            };
+            if text.len() > LONGEST_WORD {
+                return Fault::at(offset, format!("a word or number has at most {LONGEST_WORD} bytes"));
+            }
+            tokens.push(Token { kind, text, offset });
+            rest = rest[text.len()..].trim_start();
+        }
+        tokens.push(Token { kind: Kind::End, text: "", offset: line.trim_end().len() });
+        Ok(Self { tokens, next: 0 })
+    }
+
+    pub(super) fn peek(&self) -> Token<'a> {
+        self.peek_ahead(0)
+    }
+
+    pub(super) fn peek_ahead(&self, distance: usize) -> Token<'a> {
+        self.tokens[(self.next + distance).min(self.tokens.len() - 1)]
+    }
+
+    pub(super) fn advance(&mut self) -> Token<'a> {
+        let token = self.peek();
+        self.next += 1;
+        token
+    }
+
+    /// Skips `symbol` if it comes next.
+    pub(super) fn eat(&mut self, symbol: &str) -> bool {
+        let found = self.peek().text == symbol;
+        self.next += usize::from(found);
+        found
+    }
+
+    pub(super) fn expect(&mut self, symbol: &str) -> Result<(), Fault> {
+        if self.eat(symbol) { Ok(()) } else { self.unexpected(&format!("'{symbol}'")) }
+    }
+
+    pub(super) fn word(&mut self, wanted: &str) -> Result<Token<'a>, Fault> {
+        if self.peek().kind == Kind::Word { Ok(self.advance()) } else { self.unexpected(wanted) }
+    }
+
+    /// Skips any run of signs, and returns their product.
+    pub(super) fn sign(&mut self) -> f64 {
+        let mut sign = 1.0;
+        while matches!(self.peek().text, "+" | "-") {
+            sign *= if self.advance().text == "-" { -1.0 } else { 1.0 };
+        }
+        sign
+    }
+
+    pub(super) fn signed_number(&mut self) -> Result<f64, Fault> {
+        let sign = self.sign();
+        let Kind::Number(value) = self.peek().kind else { return self.unexpected("a number") };
+        self.advance();
+        Ok(sign * value)
+    }
+
+    pub(super) fn unexpected<T>(&self, wanted: &str) -> Result<T, Fault> {
+        let Token { kind, text, offset } = self.peek();
+        let found = if kind == Kind::End { "the end of the line".into() } else { format!("'{}'", shortened(text)) };
+        Fault::at(offset, format!("expected {wanted}, found {found}"))
+    }
+}
+
+/// The number that `text` starts with. An `e` belongs to it only if digits follow.
+fn number_at(text: &str) -> &str {
+    let rest = text.trim_start_matches(|c: char| c.is_ascii_digit() || c == '.');
+    let exponent = rest.strip_prefix(['e', 'E']).map(|rest| rest.strip_prefix(['+', '-']).unwrap_or(rest));
+    let rest = match exponent.filter(|digits| digits.starts_with(|c: char| c.is_ascii_digit())) {
+        Some(digits) => digits.trim_start_matches(|c: char| c.is_ascii_digit()),
+        None => rest,
+    };
+    &text[..text.len() - rest.len()]
+}

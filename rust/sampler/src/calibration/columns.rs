@@ -1,0 +1,74 @@
+//! The calibration sample. Recent columns are kept, so that a deep model is not drawn from its
+//! roots again for every correction.
+
+use std::collections::VecDeque;
+
+use causalith_base::Job;
+use causalith_graph::NodeId;
+
+use crate::program::{Output, Sources, compile};
+use crate::{Errors, Fitted, Model, SampleError};
+
+/// 256 MB.
+const MOST_VALUES_KEPT: usize = 1 << 25;
+
+pub(super) struct Columns<'a> {
+    model: &'a Model,
+    job: &'a Job,
+    /// The first rows of each node; empty if none are kept.
+    kept: Vec<Vec<f64>>,
+    oldest_first: VecDeque<NodeId>,
+    values_kept: usize,
+}
+
+impl<'a> Columns<'a> {
+    pub(super) fn new(model: &'a Model, job: &'a Job) -> Self {
+        let kept = vec![Vec::new(); model.nodes().len()];
+        Self { model, job, kept, oldest_first: VecDeque::new(), values_kept: 0 }
+    }
+
+    /// Hands the first `rows` values of `output` to `reader`.
+    pub(super) fn read<T>(
+        &mut self,
+        output: Output,
+        rows: usize,
+        fitted: &[Fitted],
+        reader: impl Fn(&[f64]) -> T,
+    ) -> Result<T, SampleError> {
+        let ready = |node: NodeId| self.kept[node as usize].len() >= rows;
+        let mut outputs = vec![output];
+        if let Output::RawParameter(node) = output {
+            let missing = self.model.dag().parents(node).iter().filter(|&&parent| !ready(parent));
+            outputs.extend(missing.take(MOST_VALUES_KEPT / rows / 2).map(|&parent| Output::Value(parent)));
+        }
+        let program = compile(self.model, fitted, &outputs, ready)?;
+        let sources = Sources {
+            model: self.model,
+            errors: Errors::Seeded { seed: 0, first_row: 0 },
+            purpose: "calibration",
+            loaded: program.loaded.iter().map(|&node| &self.kept[node as usize][..]).collect(),
+        };
+        let mut columns: Vec<Vec<f64>> = outputs.iter().map(|_| vec![0.0; rows]).collect();
+        program.run(&sources, rows, columns.iter_mut().map(Vec::as_mut_slice).collect(), self.job)?;
+        let result = reader(&columns[0]);
+        for (output, column) in outputs.into_iter().zip(columns) {
+            if let Output::Value(node) = output {
+                self.keep(node, column);
+            }
+        }
+        Ok(result)
+    }
+
+    fn keep(&mut self, node: NodeId, column: Vec<f64>) {
+        let place = &mut self.kept[node as usize];
+        if place.is_empty() {
+            self.oldest_first.push_back(node);
+        }
+        self.values_kept = self.values_kept + column.len() - place.len();
+        *place = column;
+        while self.values_kept > MOST_VALUES_KEPT {
+            let oldest = self.oldest_first.pop_front().expect("something is kept");
+            self.values_kept -= std::mem::take(&mut self.kept[oldest as usize]).len();
+        }
+    }
+}

@@ -1,0 +1,42 @@
+//! Why sampling fails.
+
+use causalith_base::Cancelled;
+
+use crate::{Parameter, Range};
+
+/// Why a model cannot be sampled. `row` is absent where the fault does not depend on the data.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[allow(missing_docs, reason = "the messages say it")]
+pub enum SampleError {
+    #[error("node '{node}' has an open coefficient (?); only a fully specified model can be sampled")]
+    Open { node: String },
+    #[error(
+        "node '{node}': {} is {value:?}{}, but it must be {}",
+        parameter.name, in_row(*row), parameter.range.words
+    )]
+    Parameter { node: String, parameter: Parameter, value: f64, row: Option<u64> },
+    #[error("node '{node}' is {value}{}: {}", in_row(*row), cause(*value))]
+    NotFinite { node: String, value: f64, row: Option<u64> },
+    #[error("the error of node '{node}' is {value:?} in row {row}, but it must be {}", Range::ERROR.words)]
+    GivenError { node: String, value: f64, row: u64 },
+    #[error("node '{node}': {reason}")]
+    Kernel { node: String, reason: String },
+    #[error("node '{node}': its correction cannot reach target_mean={target}, because the parameter is too large")]
+    UnreachableMean { node: String, target: f64 },
+    #[error("while fitting the corrections: {0}")]
+    Calibration(Box<SampleError>),
+    #[error(transparent)]
+    Cancelled(#[from] Cancelled),
+}
+
+fn in_row(row: Option<u64>) -> String {
+    row.map_or_else(String::new, |row| format!(" in row {row}"))
+}
+
+fn cause(value: f64) -> &'static str {
+    if value.is_nan() {
+        "its equation is undefined there, like the log or root of a negative number, or 0/0"
+    } else {
+        "its equation overflows, divides by 0 or takes the log of 0"
+    }
+}

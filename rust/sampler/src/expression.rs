@@ -1,0 +1,59 @@
+//! The arithmetic of one node.
+
+use causalith_base::math::{Binary, Unary};
+
+/// A formula over the inputs of a node.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Expression {
+    /// A finite number.
+    Number(f64),
+    /// A coefficient that has yet to be drawn. A model that holds one cannot be sampled.
+    Open,
+    /// The node's input with this index, after its edge function.
+    Input(usize),
+    /// The node's one draw from its noise distribution.
+    Noise,
+    /// Terms with their weights. It is flat, so that a thousand parents do not nest.
+    Sum(Vec<(f64, Expression)>),
+    /// A function of one operand.
+    Unary(Unary, Box<Expression>),
+    /// A function of two.
+    Binary(Binary, Box<[Expression; 2]>),
+}
+
+impl Expression {
+    /// `function` of this expression.
+    pub fn map(self, function: Unary) -> Self {
+        Self::Unary(function, Box::new(self))
+    }
+
+    /// `function` of this expression and `right`.
+    pub fn combine(self, function: Binary, right: Self) -> Self {
+        Self::Binary(function, Box::new([self, right]))
+    }
+
+    /// `scale · self + shift`.
+    pub fn affine(self, scale: f64, shift: f64) -> Self {
+        Self::Sum(vec![(scale, self), (1.0, Self::Number(shift))])
+    }
+
+    /// Whether any coefficient in it is [`Open`](Self::Open).
+    pub fn is_open(&self) -> bool {
+        matches!(self, Self::Open) || self.operands().any(Self::is_open)
+    }
+
+    /// The number of levels in the tree.
+    pub fn depth(&self) -> usize {
+        1 + self.operands().map(Self::depth).max().unwrap_or(0)
+    }
+
+    fn operands(&self) -> impl Iterator<Item = &Self> {
+        let (terms, operands): (&[(f64, Self)], &[Self]) = match self {
+            Self::Number(_) | Self::Open | Self::Input(_) | Self::Noise => (&[], &[]),
+            Self::Sum(terms) => (terms, &[]),
+            Self::Unary(_, operand) => (&[], std::slice::from_ref(operand)),
+            Self::Binary(_, operands) => (&[], &operands[..]),
+        };
+        terms.iter().map(|(_, term)| term).chain(operands)
+    }
+}

@@ -1,0 +1,159 @@
+//! Runs a [`Program`] over blocks of rows, on all threads.
+
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use causalith_base::simd::Aligned;
+use causalith_base::{Job, Stream, vectorized};
+
+use super::{Operation, Program, Step};
+use crate::{Errors, Model, Range, SampleError};
+
+/// The registers of a block should fit a core's second-level cache.
+const CACHE_BYTES: usize = 256 << 10;
+const BLOCK_ROWS: std::ops::RangeInclusive<usize> = 128..=512;
+/// Operations on single values that are worth handing to another thread.
+const TASK_WORK: usize = 1 << 20;
+
+/// What a program reads.
+pub(crate) struct Sources<'a> {
+    pub(crate) model: &'a Model,
+    pub(crate) errors: Errors<'a>,
+    /// Keeps the streams of different uses of one seed apart.
+    pub(crate) purpose: &'static str,
+    /// One column for each of [`Program::loaded`].
+    pub(crate) loaded: Vec<&'a [f64]>,
+}
+
+/// Some rows of every output column.
+struct Task<'a> {
+    start: usize,
+    rows: usize,
+    columns: Vec<&'a mut [f64]>,
+}
+
+impl Program {
+    /// Fills `columns`, one for each output and each `rows` long.
+    pub(crate) fn run(&self, sources: &Sources, rows: usize, columns: Vec<&mut [f64]>, job: &Job) -> Result<(), SampleError> {
+        let block = (CACHE_BYTES / 8 / self.registers.max(1)).clamp(*BLOCK_ROWS.start(), *BLOCK_ROWS.end()) / 32 * 32;
+        let task_rows = (TASK_WORK / self.steps.len().max(1)).max(1).next_multiple_of(block);
+        let task_count = rows.div_ceil(task_rows);
+        let streams = match sources.errors {
+            Errors::Seeded { seed, .. } => {
+                let stream = |&node| Stream::new(seed, sources.purpose, &sources.model.node(node).name);
+                self.drawn.iter().map(stream).collect()
+            }
+            Errors::Given(_) => Vec::new(),
+        };
+
+        let mut stretches: Vec<_> = columns.into_iter().map(|column| column.chunks_mut(task_rows)).collect();
+        let tasks = (0..rows).step_by(task_rows).map(|start| Task {
+            start,
+            rows: task_rows.min(rows - start),
+            columns: stretches.iter_mut().map(|column| column.next().expect("a column has every row")).collect(),
+        });
+        let queue = Mutex::new(tasks);
+        let failures = AtomicUsize::new(0);
+        let work = |_| {
+            let block = block.min(rows.next_multiple_of(8));
+            let mut memory = Aligned::zeroed(self.registers * block);
+            let registers = memory.chunks_mut(block).collect();
+            let mut machine = Machine { sources, streams: &streams, registers };
+            while failures.load(Relaxed) == 0 {
+                let mut task = queue.lock().expect("taking a task cannot panic").next()?;
+                for offset in (0..task.rows).step_by(block) {
+                    let rows = block.min(task.rows - offset);
+                    let done = job.check().map_err(SampleError::from).and_then(|()| {
+                        self.steps.iter().try_for_each(|step| machine.execute(step, &mut task, offset, rows))
+                    });
+                    if let Err(error) = done {
+                        failures.fetch_add(1, Relaxed);
+                        return Some((task.start, error));
+                    }
+                }
+                job.report(|progress| progress.done += task.rows as u64);
+            }
+            None
+        };
+        // Tasks start in order, so the earliest failure is found whatever the threads.
+        let failed = job.map(0..job.threads().min(task_count), work).into_iter().flatten();
+        failed.min_by_key(|&(start, _)| start).map_or(Ok(()), |(_, error)| Err(error))
+    }
+}
+
+/// One thread's registers.
+struct Machine<'a> {
+    sources: &'a Sources<'a>,
+    streams: &'a [Stream],
+    registers: Vec<&'a mut [f64]>,
+}
+
+impl Machine<'_> {
+    fn execute(&mut self, step: &Step, task: &mut Task, offset: usize, rows: usize) -> Result<(), SampleError> {
+        let start = task.start + offset;
+        let first_row = self.sources.errors.first_row() + start as u64;
+        let node = || self.sources.model.node(step.node).name.clone();
+        let result = std::mem::take(&mut self.registers[step.result]);
+        let out = &mut result[..rows];
+        let operand = |index: usize| &self.registers[step.operands[index]][..rows];
+        match &step.operation {
+            Operation::Errors(index) => match self.sources.errors {
+                Errors::Seeded { .. } => self.streams[*index].fill(first_row, out),
+                Errors::Given(columns) => {
+                    out.copy_from_slice(&columns[step.node as usize][start..][..rows]);
+                    if let Some((row, value)) = first_outside(Range::ERROR, out, first_row) {
+                        return Err(SampleError::GivenError { node: node(), value, row });
+                    }
+                }
+            },
+            Operation::Load(index) => out.copy_from_slice(&self.sources.loaded[*index][start..][..rows]),
+            Operation::Linear { weights, constant } => vectorized!(weighted_sum(weights, &operand, *constant, out)),
+            Operation::Unary(function) => function.apply(operand(0), out),
+            Operation::Binary(function) => function.apply(operand(0), operand(1), out),
+            Operation::Kernel(kernel) => {
+                let inputs: Vec<&[f64]> = (0..step.operands.len() - 1).map(operand).collect();
+                let done = kernel.evaluate(&inputs, operand(inputs.len()), out);
+                done.map_err(|reason| SampleError::Kernel { node: node(), reason })?;
+            }
+            &Operation::CheckParameter(parameter) => {
+                if let Some((row, value)) = first_outside(parameter.range, operand(0), first_row) {
+                    return Err(SampleError::Parameter { node: node(), parameter, value, row: Some(row) });
+                }
+            }
+            Operation::Finish(column) => {
+                if let Some((row, value)) = first_outside(Range::FINITE, operand(0), first_row) {
+                    return Err(SampleError::NotFinite { node: node(), value, row: Some(row) });
+                }
+                if let Some(column) = *column {
+                    task.columns[column][offset..][..rows].copy_from_slice(operand(0));
+                }
+            }
+        }
+        self.registers[step.result] = result;
+        Ok(())
+    }
+}
+
+fn first_outside(range: Range, values: &[f64], first_row: u64) -> Option<(u64, f64)> {
+    if vectorized!(values.iter().fold(true, |valid, &value| valid & range.contains(value))) {
+        return None;
+    }
+    (first_row..).zip(values.iter().copied()).find(|&(_, value)| !range.contains(value))
+}
+
+/// Products and sums round separately, as in the written equation: `0.1A - 0.1B` is 0 at A = B.
+#[inline(always)]
+fn weighted_sum<'a>(weights: &[f64], operand: &impl Fn(usize) -> &'a [f64], constant: f64, out: &mut [f64]) {
+    out.fill(constant);
+    let (pairs, odd) = weights.as_chunks::<2>();
+    for (pair, &[a, b]) in pairs.iter().enumerate() {
+        for ((total, x), y) in out.iter_mut().zip(operand(2 * pair)).zip(operand(2 * pair + 1)) {
+            *total += a * x + b * y;
+        }
+    }
+    if let [weight] = odd {
+        for (total, x) in out.iter_mut().zip(operand(weights.len() - 1)) {
+            *total += weight * x;
+        }
+    }
+}
