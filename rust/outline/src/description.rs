@@ -37,7 +37,8 @@ pub struct Description {
 impl Description {
     /// Parses `lines`, in any order. With `infer_edges`, a name in an equation needs no edge line.
     pub fn parse(lines: &[Line], infer_edges: bool) -> Result<Self, OutlineError> {
-        let (edge_lines, node_lines): (Vec<&Line>, Vec<&Line>) = lines.iter().partition(|line| line.key.contains("->"));
+        let (edge_lines, node_lines): (Vec<&Line>, Vec<&Line>) =
+            lines.iter().partition(|line| line.key.contains("->"));
         if node_lines.is_empty() {
             return Err(OutlineError::Empty);
         }
@@ -49,7 +50,8 @@ impl Description {
         let mut declared: Vec<Vec<Input>> = vec![Vec::new(); names.len()];
         let mut seen = FxHashSet::default();
         for line in edge_lines {
-            let (parent, child) = ends(line.key, &names).map_err(|reason| line.key_error(reason))?;
+            let (parent, child) =
+                ends(line.key, &names).map_err(|reason| line.key_error(reason))?;
             if !seen.insert((parent, child)) {
                 return Err(line.key_error("this edge is defined twice"));
             }
@@ -61,8 +63,10 @@ impl Description {
             let scope = Scope::new(&names, id, inputs, infer_edges);
             parse::node(line.text, scope).map_err(|fault| line.text_error(fault))
         };
-        let nodes: Vec<Node> = node_lines.into_iter().zip(declared).zip(0..).map(node).collect::<Result<_, _>>()?;
-        let model = Model::new(nodes).map_err(|cycle| OutlineError::Cycle(cycle.describe(|id| names.name(id).into())))?;
+        let nodes: Vec<Node> =
+            node_lines.into_iter().zip(declared).zip(0..).map(node).collect::<Result<_, _>>()?;
+        let model = Model::new(nodes)
+            .map_err(|cycle| OutlineError::Cycle(cycle.describe(|id| names.name(id).into())))?;
         Ok(Self { model: Arc::new(model) })
     }
 

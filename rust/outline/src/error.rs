@@ -40,7 +40,8 @@ impl Line<'_> {
         let before = self.text[..fault.offset].chars().count();
         let skipped = before.saturating_sub(CONTEXT);
         let one_line = |c: char| if c.is_whitespace() { ' ' } else { c };
-        let shown: String = self.text.chars().skip(skipped).take(2 * CONTEXT).map(one_line).collect();
+        let shown: String =
+            self.text.chars().skip(skipped).take(2 * CONTEXT).map(one_line).collect();
         OutlineError::Text {
             line: self.number,
             key: shortened(self.key),

@@ -25,7 +25,10 @@ pub(crate) struct Names<'a> {
 
 impl<'a> Names<'a> {
     pub(crate) fn add(&mut self, name: &'a str) -> Result<(), String> {
-        if !name.starts_with(starts_word) || !name.chars().all(continues_word) || name.ends_with('_') {
+        if !name.starts_with(starts_word)
+            || !name.chars().all(continues_word)
+            || name.ends_with('_')
+        {
             return Err("a node's name starts with a letter, goes on with letters, digits or '_', and does not end in '_'".into());
         }
         if name.len() > LONGEST_NAME {
@@ -56,7 +59,11 @@ impl<'a> Names<'a> {
     }
 
     fn unknown(&self, name: &str) -> String {
-        format!("unknown name '{}'{}", shortened(name), did_you_mean(name, self.in_order.iter().copied()))
+        format!(
+            "unknown name '{}'{}",
+            shortened(name),
+            did_you_mean(name, self.in_order.iter().copied())
+        )
     }
 
     /// The node called `word`, or else the one sequence of nodes whose names spell it.
@@ -93,7 +100,12 @@ impl<'a> Names<'a> {
                 Err(format!("{}; for a product, write {}", self.unknown(word), spelt(0)))
             }
             1 => Ok(reading(0)),
-            _ => Err(format!("'{}' can be read in two ways; write {} or {}", shortened(word), spelt(0), spelt(1))),
+            _ => Err(format!(
+                "'{}' can be read in two ways; write {} or {}",
+                shortened(word),
+                spelt(0),
+                spelt(1)
+            )),
         }
     }
 }

@@ -54,8 +54,14 @@ impl Range {
 
 impl Distribution {
     /// Every family.
-    pub const ALL: [Self; 6] =
-        [Self::Bernoulli, Self::Exponential, Self::LogNormal, Self::Normal, Self::Poisson, Self::Uniform];
+    pub const ALL: [Self; 6] = [
+        Self::Bernoulli,
+        Self::Exponential,
+        Self::LogNormal,
+        Self::Normal,
+        Self::Poisson,
+        Self::Uniform,
+    ];
 
     /// Its name in outlines.
     pub fn name(self) -> &'static str {
@@ -75,7 +81,9 @@ impl Distribution {
         match self {
             Self::Bernoulli => &[Parameter { name: "p_", range: Range::PROBABILITY }],
             Self::Exponential => &[Parameter { name: "lambda_", range: Range::POSITIVE }],
-            Self::LogNormal | Self::Normal => &[MU, Parameter { name: "sigma_", range: Range::NOT_NEGATIVE }],
+            Self::LogNormal | Self::Normal => {
+                &[MU, Parameter { name: "sigma_", range: Range::NOT_NEGATIVE }]
+            }
             Self::Poisson => &[Parameter { name: "lambda_", range: Range::NOT_NEGATIVE }],
             Self::Uniform => &[MU, Parameter { name: "diff_", range: Range::FINITE }],
         }
@@ -92,9 +100,13 @@ impl Distribution {
         let times = |factor: Expression| Input(1).combine(Binary::Multiply, factor);
         match self {
             Self::Bernoulli => Input(0).affine(-1.0, 1.0).combine(Binary::Less, Noise),
-            Self::Exponential => Noise.map(Unary::ExponentialQuantile).combine(Binary::Divide, Input(0)),
+            Self::Exponential => {
+                Noise.map(Unary::ExponentialQuantile).combine(Binary::Divide, Input(0))
+            }
             Self::LogNormal => Self::Normal.quantile().map(Unary::Exp),
-            Self::Normal => Sum(vec![(1.0, Input(0)), (1.0, times(Noise.map(Unary::NormalQuantile)))]),
+            Self::Normal => {
+                Sum(vec![(1.0, Input(0)), (1.0, times(Noise.map(Unary::NormalQuantile)))])
+            }
             Self::Poisson => Noise.combine(Binary::PoissonQuantile, Input(0)),
             // From the lower end, so that values near an end at 0 keep their digits.
             Self::Uniform => Sum(vec![(1.0, Input(0)), (-0.5, Input(1)), (1.0, times(Noise))]),

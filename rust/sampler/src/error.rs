@@ -8,7 +8,9 @@ use crate::{Parameter, Range};
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[allow(missing_docs, reason = "the messages say it")]
 pub enum SampleError {
-    #[error("node '{node}' has an open coefficient (?); only a fully specified model can be sampled")]
+    #[error(
+        "node '{node}' has an open coefficient (?); only a fully specified model can be sampled"
+    )]
     Open { node: String },
     #[error(
         "node '{node}': {} is {value:?}{}, but it must be {}",
@@ -21,7 +23,9 @@ pub enum SampleError {
     GivenError { node: String, value: f64, row: u64 },
     #[error("node '{node}': {reason}")]
     Kernel { node: String, reason: String },
-    #[error("node '{node}': its correction cannot reach target_mean={target}, because the parameter is too large")]
+    #[error(
+        "node '{node}': its correction cannot reach target_mean={target}, because the parameter is too large"
+    )]
     UnreachableMean { node: String, target: f64 },
     #[error("while fitting the corrections: {0}")]
     Calibration(Box<SampleError>),

@@ -77,6 +77,11 @@ impl Node {
         }
     }
 
+    /// Whether the node reads its error.
+    pub fn is_random(&self) -> bool {
+        !matches!(self.mechanism, Mechanism::Formula { noise: None, .. })
+    }
+
     /// Whether a coefficient has yet to be drawn.
     pub fn is_open(&self) -> bool {
         matches!(&self.mechanism, Mechanism::Formula { value, .. } if value.is_open())
@@ -95,7 +100,8 @@ impl Model {
     /// A model of `nodes`, which refer to each other by position.
     pub fn new(nodes: Vec<Node>) -> Result<Self, Cycle> {
         let edges = nodes.iter().zip(0..);
-        let edges = edges.flat_map(|(node, id)| node.inputs.iter().map(move |input| (input.parent, id)));
+        let edges =
+            edges.flat_map(|(node, id)| node.inputs.iter().map(move |input| (input.parent, id)));
         let dag = Dag::new(nodes.len(), edges)?;
         Ok(Self { nodes, dag })
     }
@@ -113,6 +119,14 @@ impl Model {
     /// The graph of the inputs.
     pub fn dag(&self) -> &Dag {
         &self.dag
+    }
+
+    /// Whether it has a correction whose constants must be fitted to a sample.
+    pub fn needs_calibration(&self) -> bool {
+        self.nodes.iter().any(|node| {
+            node.inputs.iter().any(|input| input.standardize)
+                || node.noise().and_then(|noise| noise.correction?.target_mean).is_some()
+        })
     }
 
     /// The nodes that samples show, in the order given.

@@ -58,21 +58,45 @@ impl Sampler {
         &self.fitted
     }
 
+    /// About how many operations on single values a sample of `rows` takes.
+    pub fn cost(&self, rows: usize) -> f64 {
+        self.program.len() as f64 * rows as f64
+    }
+
     /// Writes `rows` values of each visible node to `out`, one column after another.
-    pub fn simulate(&self, errors: Errors, rows: usize, out: &mut [f64], job: &Job) -> Result<(), SampleError> {
+    pub fn simulate(
+        &self,
+        errors: Errors,
+        rows: usize,
+        out: &mut [f64],
+        job: &Job,
+    ) -> Result<(), SampleError> {
         assert_eq!(out.len(), rows * self.model.visible().count());
         let sources = Sources { model: &self.model, errors, purpose: PURPOSE, loaded: Vec::new() };
         self.program.run(&sources, rows, out.chunks_mut(rows.max(1)).collect(), job)
     }
 
     /// Writes the errors that [`Errors::Seeded`] stands for: a column for every node.
-    pub fn errors(&self, seed: u64, first_row: u64, out: &mut [f64], job: &Job) -> Result<(), Cancelled> {
+    pub fn errors(
+        &self,
+        seed: u64,
+        first_row: u64,
+        out: &mut [f64],
+        job: &Job,
+    ) -> Result<(), Cancelled> {
         const TASK_ROWS: usize = 1 << 18;
         let rows = out.len() / self.model.nodes().len();
-        let tasks = self.model.nodes().iter().zip(out.chunks_mut(rows.max(1))).flat_map(|(node, column)| {
-            let stream = Stream::new(seed, PURPOSE, &node.name);
-            (first_row..).step_by(TASK_ROWS).zip(column.chunks_mut(TASK_ROWS)).map(move |task| (stream, task))
-        });
-        job.map(tasks, |(stream, (row, out))| job.check().map(|()| stream.fill(row, out))).into_iter().collect()
+        let tasks = self.model.nodes().iter().zip(out.chunks_mut(rows.max(1))).flat_map(
+            |(node, column)| {
+                let stream = Stream::new(seed, PURPOSE, &node.name);
+                (first_row..)
+                    .step_by(TASK_ROWS)
+                    .zip(column.chunks_mut(TASK_ROWS))
+                    .map(move |task| (stream, task))
+            },
+        );
+        job.map(tasks, |(stream, (row, out))| job.check().map(|()| stream.fill(row, out)))
+            .into_iter()
+            .collect()
     }
 }

@@ -34,7 +34,8 @@ fn callees() -> impl Iterator<Item = (&'static str, Callee)> {
         ("min", Callee::Extreme(Binary::Min)),
         ("constant", Callee::Constant),
     ];
-    let distributions = Distribution::ALL.map(|family| (family.name(), Callee::Distribution(family)));
+    let distributions =
+        Distribution::ALL.map(|family| (family.name(), Callee::Distribution(family)));
     distributions.into_iter().chain(FUNCTIONS)
 }
 
@@ -68,7 +69,10 @@ impl Parser<'_> {
             format!("'{text}' needs its arguments in brackets")
         } else if self.tokens.peek().text == "(" {
             match did_you_mean(&text, names()).as_str() {
-                "" => format!("unknown function or distribution '{text}'; there are {}", names().collect::<Vec<_>>().join(", ")),
+                "" => format!(
+                    "unknown function or distribution '{text}'; there are {}",
+                    names().collect::<Vec<_>>().join(", ")
+                ),
                 hint => format!("unknown function or distribution '{text}'{hint}"),
             }
         } else if self.tokens.peek().text == "=" {
@@ -78,24 +82,41 @@ impl Parser<'_> {
         }
     }
 
-    fn distribution(&mut self, distribution: Distribution, offset: usize) -> Result<Expression, Fault> {
-        if self.noise.replace(Noise { distribution, parameters: Vec::new(), correction: None }).is_some() {
-            return Fault::at(offset, "a node has one distribution; give this one a node of its own");
+    fn distribution(
+        &mut self,
+        distribution: Distribution,
+        offset: usize,
+    ) -> Result<Expression, Fault> {
+        if self
+            .noise
+            .replace(Noise { distribution, parameters: Vec::new(), correction: None })
+            .is_some()
+        {
+            return Fault::at(
+                offset,
+                "a node has one distribution; give this one a node of its own",
+            );
         }
-        let names: Vec<&str> = distribution.parameters().iter().map(|parameter| parameter.name).collect();
+        let names: Vec<&str> =
+            distribution.parameters().iter().map(|parameter| parameter.name).collect();
         let mut given = vec![None; names.len()];
         if self.tokens.peek_ahead(1).text == ")" && self.tokens.eat("?") {
             given.fill(Some(Expression::Open));
         }
         while let Some(missing) = given.iter().position(Option::is_none) {
             if self.tokens.peek().text == ")" {
-                return Fault::at(self.tokens.peek().offset, format!("{} needs {}", distribution.name(), names[missing]));
+                return Fault::at(
+                    self.tokens.peek().offset,
+                    format!("{} needs {}", distribution.name(), names[missing]),
+                );
             }
             if given.iter().any(Option::is_some) {
                 self.tokens.expect(",")?;
             }
             if self.tokens.peek_ahead(1).text != "=" {
-                return self.tokens.unexpected(&format!("a named parameter, as in {}=1", names[missing]));
+                return self
+                    .tokens
+                    .unexpected(&format!("a named parameter, as in {}=1", names[missing]));
             }
             let name = self.tokens.advance();
             self.tokens.advance();

@@ -20,7 +20,11 @@ pub(super) struct Settings<'a> {
 
 impl<'a> Settings<'a> {
     /// Parses the list that follows `owner`, with its brackets.
-    pub(super) fn parse(tokens: &mut Tokens<'a>, owner: Token, [open, close]: [&str; 2]) -> Result<Self, Fault> {
+    pub(super) fn parse(
+        tokens: &mut Tokens<'a>,
+        owner: Token,
+        [open, close]: [&str; 2],
+    ) -> Result<Self, Fault> {
         tokens.expect(open)?;
         let mut given = Vec::new();
         while !tokens.eat(close) {
@@ -35,7 +39,10 @@ impl<'a> Settings<'a> {
     }
 
     /// The value given for each of `names`.
-    pub(super) fn values<const N: usize>(&self, names: [&str; N]) -> Result<[Option<f64>; N], Fault> {
+    pub(super) fn values<const N: usize>(
+        &self,
+        names: [&str; N],
+    ) -> Result<[Option<f64>; N], Fault> {
         let mut values = [None; N];
         for &(name, value) in &self.given {
             if values[position_among(name, &names)?].replace(value).is_some() {
@@ -51,7 +58,10 @@ pub(super) fn position_among(word: Token, valid: &[&str]) -> Result<usize, Fault
     valid.iter().position(|&name| name == word.text).ok_or_else(|| {
         let wanted = if valid.is_empty() { "nothing here".into() } else { valid.join(" or ") };
         let hint = did_you_mean(word.text, valid.iter().copied());
-        Fault { offset: word.offset, reason: format!("expected {wanted}, found '{}'{hint}", shortened(word.text)) }
+        Fault {
+            offset: word.offset,
+            reason: format!("expected {wanted}, found '{}'{hint}", shortened(word.text)),
+        }
     })
 }
 
@@ -89,10 +99,15 @@ pub(super) fn node_correction(settings: &Settings) -> Result<Correction, Fault> 
     let [lower, upper, target_mean] = settings.values(["lower", "upper", "target_mean"])?;
     let (lower, upper) = (lower.unwrap_or(0.0), upper.unwrap_or(1.0));
     if lower >= upper || (upper - lower).is_infinite() {
-        return Fault::at(settings.offset, format!("lower={lower:?} must be below upper={upper:?}, by a finite amount"));
+        return Fault::at(
+            settings.offset,
+            format!("lower={lower:?} must be below upper={upper:?}, by a finite amount"),
+        );
     }
     if let Some(target) = target_mean.filter(|&target| target <= lower || target >= upper) {
-        let reason = format!("target_mean={target:?} must lie strictly between lower={lower:?} and upper={upper:?}");
+        let reason = format!(
+            "target_mean={target:?} must lie strictly between lower={lower:?} and upper={upper:?}"
+        );
         return Fault::at(settings.offset, reason);
     }
     Ok(Correction { lower, upper, target_mean })

@@ -33,30 +33,51 @@ fn function(name: &str, settings: &Settings) -> Result<EdgeFunction, Fault> {
         if (1.0..=HIGHEST_TAU).contains(&tau) && tau % 2.0 == remainder {
             return Ok(tau as u32);
         }
-        Fault::at(settings.offset, format!("tau must be an {parity} number from 1 to {HIGHEST_TAU}, not {tau}"))
+        Fault::at(
+            settings.offset,
+            format!("tau must be an {parity} number from 1 to {HIGHEST_TAU}, not {tau}"),
+        )
     };
     Ok(match name {
         "sigmoid" => {
             let [alpha, beta, gamma, tau] = all_or_none(settings, ALL_FOUR, [2.0, 0.0, 0.0, 1.0])?;
-            EdgeFunction::Sigmoid { alpha, beta, flipped: flipped(gamma)?, tau: power(tau, 1.0, "odd")? }
+            EdgeFunction::Sigmoid {
+                alpha,
+                beta,
+                flipped: flipped(gamma)?,
+                tau: power(tau, 1.0, "odd")?,
+            }
         }
         "gaussian_rbf" => {
             let [alpha, beta, gamma, tau] = all_or_none(settings, ALL_FOUR, [1.0, 0.0, 0.0, 2.0])?;
-            EdgeFunction::GaussianRbf { alpha, beta, flipped: flipped(gamma)?, tau: power(tau, 0.0, "even")? }
+            EdgeFunction::GaussianRbf {
+                alpha,
+                beta,
+                flipped: flipped(gamma)?,
+                tau: power(tau, 0.0, "even")?,
+            }
         }
         "arctan" => {
-            let [alpha, beta, gamma] = all_or_none(settings, ["alpha", "beta", "gamma"], [2.0, 0.0, 0.0])?;
+            let [alpha, beta, gamma] =
+                all_or_none(settings, ["alpha", "beta", "gamma"], [2.0, 0.0, 0.0])?;
             EdgeFunction::Arctan { alpha, beta, flipped: flipped(gamma)? }
         }
         _ => settings.values([]).map(|[]| EdgeFunction::Identity)?,
     })
 }
 
-fn all_or_none<const N: usize>(settings: &Settings, names: [&str; N], defaults: [f64; N]) -> Result<[f64; N], Fault> {
+fn all_or_none<const N: usize>(
+    settings: &Settings,
+    names: [&str; N],
+    defaults: [f64; N],
+) -> Result<[f64; N], Fault> {
     let values = settings.values(names)?;
     match values.iter().position(Option::is_none) {
         None => Ok(values.map(Option::unwrap_or_default)),
         Some(_) if settings.given.is_empty() => Ok(defaults),
-        Some(missing) => Fault::at(settings.offset, format!("{} is missing; give every parameter or none", names[missing])),
+        Some(missing) => Fault::at(
+            settings.offset,
+            format!("{} is missing; give every parameter or none", names[missing]),
+        ),
     }
 }

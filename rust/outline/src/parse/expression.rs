@@ -29,7 +29,10 @@ impl<'a> Parser<'a> {
         self.tokens.advance();
         let right = self.sum()?;
         if comparator(self.tokens.peek()).is_some() {
-            return Fault::at(self.tokens.peek().offset, "comparisons do not chain; write (a < b) * (b < c)");
+            return Fault::at(
+                self.tokens.peek().offset,
+                "comparisons do not chain; write (a < b) * (b < c)",
+            );
         }
         Ok(if swapped { right.combine(function, left) } else { left.combine(function, right) })
     }
@@ -73,7 +76,8 @@ impl<'a> Parser<'a> {
 
     fn multiplied(&self, factors: Vec<Expression>) -> Result<Expression, Fault> {
         self.check_depth(factors.len())?;
-        let product = factors.into_iter().reduce(|left, right| left.combine(Binary::Multiply, right));
+        let product =
+            factors.into_iter().reduce(|left, right| left.combine(Binary::Multiply, right));
         let product = product.expect("an atom has a factor");
         self.check_depth(product.depth())?;
         Ok(product)
@@ -134,7 +138,9 @@ impl<'a> Parser<'a> {
         if let Some((mantissa, exponent)) = text.find(['e', 'E']).map(|at| text.split_at(at)) {
             let name = exponent.split(['+', '-']).next().unwrap_or(exponent);
             if self.scope.names.contains(name) {
-                let reason = format!("'{text}' can be read in two ways, since '{name}' is a node; write {value} or {mantissa}*{exponent}");
+                let reason = format!(
+                    "'{text}' can be read in two ways, since '{name}' is a node; write {value} or {mantissa}*{exponent}"
+                );
                 return Fault::at(offset, reason);
             }
         }
@@ -142,14 +148,20 @@ impl<'a> Parser<'a> {
     }
 
     fn names(&mut self, word: Token) -> Result<Vec<Expression>, Fault> {
-        let parents = self.scope.names.factors(word.text).map_err(|unknown| self.explain(word, unknown));
-        let inputs = parents.and_then(|parents| parents.into_iter().map(|parent| self.scope.input(parent)).collect());
+        let parents =
+            self.scope.names.factors(word.text).map_err(|unknown| self.explain(word, unknown));
+        let inputs = parents.and_then(|parents| {
+            parents.into_iter().map(|parent| self.scope.input(parent)).collect()
+        });
         inputs.or_else(|reason| Fault::at(word.offset, reason))
     }
 
     fn check_depth(&self, depth: usize) -> Result<(), Fault> {
         if depth > DEEPEST {
-            return Fault::at(self.tokens.peek().offset, format!("an equation nests at most {DEEPEST} levels deep"));
+            return Fault::at(
+                self.tokens.peek().offset,
+                format!("an equation nests at most {DEEPEST} levels deep"),
+            );
         }
         Ok(())
     }

@@ -4,8 +4,10 @@ use crate::error::{Fault, shortened};
 use crate::names::{continues_word, starts_word};
 
 /// Longer ones first.
-const SYMBOLS: [&str; 19] =
-    ["**", "<=", ">=", "==", "!=", "+", "-", "*", "/", "^", "(", ")", "[", "]", ",", "=", "<", ">", "?"];
+const SYMBOLS: [&str; 19] = [
+    "**", "<=", ">=", "==", "!=", "+", "-", "*", "/", "^", "(", ")", "[", "]", ",", "=", "<", ">",
+    "?",
+];
 const LONGEST_WORD: usize = 1024;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -41,7 +43,12 @@ impl<'a> Tokens<'a> {
                 let text = number_at(rest);
                 match text.parse::<f64>() {
                     Ok(value) if value.is_finite() => (Kind::Number(value), text),
-                    _ => return Fault::at(offset, format!("'{}' is not a finite number", shortened(text))),
+                    _ => {
+                        return Fault::at(
+                            offset,
+                            format!("'{}' is not a finite number", shortened(text)),
+                        );
+                    }
                 }
             } else if let Some(symbol) = SYMBOLS.iter().find(|&symbol| rest.starts_with(symbol)) {
                 (Kind::Symbol, *symbol)
@@ -49,7 +56,10 @@ impl<'a> Tokens<'a> {
                 return Fault::at(offset, format!("unexpected character {first:?}"));
             };
             if text.len() > LONGEST_WORD {
-                return Fault::at(offset, format!("a word or number has at most {LONGEST_WORD} bytes"));
+                return Fault::at(
+                    offset,
+                    format!("a word or number has at most {LONGEST_WORD} bytes"),
+                );
             }
             tokens.push(Token { kind, text, offset });
             rest = rest[text.len()..].trim_start();
@@ -105,7 +115,11 @@ impl<'a> Tokens<'a> {
 
     pub(super) fn unexpected<T>(&self, wanted: &str) -> Result<T, Fault> {
         let Token { kind, text, offset } = self.peek();
-        let found = if kind == Kind::End { "the end of the line".into() } else { format!("'{}'", shortened(text)) };
+        let found = if kind == Kind::End {
+            "the end of the line".into()
+        } else {
+            format!("'{}'", shortened(text))
+        };
         Fault::at(offset, format!("expected {wanted}, found {found}"))
     }
 }
@@ -113,7 +127,8 @@ impl<'a> Tokens<'a> {
 /// The number that `text` starts with. An `e` belongs to it only if digits follow.
 fn number_at(text: &str) -> &str {
     let rest = text.trim_start_matches(|c: char| c.is_ascii_digit() || c == '.');
-    let exponent = rest.strip_prefix(['e', 'E']).map(|rest| rest.strip_prefix(['+', '-']).unwrap_or(rest));
+    let exponent =
+        rest.strip_prefix(['e', 'E']).map(|rest| rest.strip_prefix(['+', '-']).unwrap_or(rest));
     let rest = match exponent.filter(|digits| digits.starts_with(|c: char| c.is_ascii_digit())) {
         Some(digits) => digits.trim_start_matches(|c: char| c.is_ascii_digit()),
         None => rest,

@@ -34,8 +34,13 @@ pub(crate) fn node(text: &str, scope: Scope) -> Result<Node, Fault> {
     let Parser { mut tokens, scope, mut noise, .. } = parser;
     let clauses = clause::clauses(&mut tokens)?;
     if let Some(settings) = clauses.correction {
-        let Some(noise) = noise.as_mut().filter(|noise| noise.distribution.corrected_parameter().is_some()) else {
-            return Fault::at(settings.offset, "a correction needs a distribution with a bounded parameter, and this line has none");
+        let Some(noise) =
+            noise.as_mut().filter(|noise| noise.distribution.corrected_parameter().is_some())
+        else {
+            return Fault::at(
+                settings.offset,
+                "a correction needs a distribution with a bounded parameter, and this line has none",
+            );
         };
         noise.correction = Some(clause::node_correction(&settings)?);
     }

@@ -16,7 +16,12 @@ pub(crate) struct Scope<'a> {
 
 impl<'a> Scope<'a> {
     /// The scope of `node`, whose edge lines gave it `inputs`.
-    pub(crate) fn new(names: &'a Names, node: NodeId, inputs: Vec<Input>, infer_edges: bool) -> Self {
+    pub(crate) fn new(
+        names: &'a Names,
+        node: NodeId,
+        inputs: Vec<Input>,
+        infer_edges: bool,
+    ) -> Self {
         let index_of = inputs.iter().map(|input| input.parent).zip(0..).collect();
         Self { names, node, inputs, index_of, infer_edges }
     }
@@ -31,7 +36,9 @@ impl<'a> Scope<'a> {
         if index == self.inputs.len() {
             if !self.infer_edges {
                 let (parent, child) = (self.names.name(parent), self.name());
-                return Err(format!("'{parent}' is not a parent of '{child}'; add the line {parent}->{child}, or infer edges"));
+                return Err(format!(
+                    "'{parent}' is not a parent of '{child}'; add the line {parent}->{child}, or infer edges"
+                ));
             }
             self.inputs.push(parent.into());
         }

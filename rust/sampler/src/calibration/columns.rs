@@ -39,7 +39,9 @@ impl<'a> Columns<'a> {
         let mut outputs = vec![output];
         if let Output::RawParameter(node) = output {
             let missing = self.model.dag().parents(node).iter().filter(|&&parent| !ready(parent));
-            outputs.extend(missing.take(MOST_VALUES_KEPT / rows / 2).map(|&parent| Output::Value(parent)));
+            outputs.extend(
+                missing.take(MOST_VALUES_KEPT / rows / 2).map(|&parent| Output::Value(parent)),
+            );
         }
         let program = compile(self.model, fitted, &outputs, ready)?;
         let sources = Sources {
@@ -49,7 +51,12 @@ impl<'a> Columns<'a> {
             loaded: program.loaded.iter().map(|&node| &self.kept[node as usize][..]).collect(),
         };
         let mut columns: Vec<Vec<f64>> = outputs.iter().map(|_| vec![0.0; rows]).collect();
-        program.run(&sources, rows, columns.iter_mut().map(Vec::as_mut_slice).collect(), self.job)?;
+        program.run(
+            &sources,
+            rows,
+            columns.iter_mut().map(Vec::as_mut_slice).collect(),
+            self.job,
+        )?;
         let result = reader(&columns[0]);
         for (output, column) in outputs.into_iter().zip(columns) {
             if let Output::Value(node) = output {

@@ -21,7 +21,10 @@ pub(super) fn standardization(values: &[f64]) -> Estimate<Standardization> {
     let (least, most) = extremes(values);
     if least == most {
         // It may be a rare event that has not occurred yet.
-        return Estimate { value: Standardization { mean: least, scale: 1.0 }, rows_needed: f64::INFINITY };
+        return Estimate {
+            value: Standardization { mean: least, scale: 1.0 },
+            rows_needed: f64::INFINITY,
+        };
     }
     // In units of the range, fourth powers neither overflow nor vanish.
     let (rows, unit) = (values.len() as f64, most - least);
@@ -29,10 +32,12 @@ pub(super) fn standardization(values: &[f64]) -> Estimate<Standardization> {
     let centre = vectorized!(sum_by(values, |x| (x - least) * shrink)) / rows;
     let square = |x: f64| ((x - least) * shrink - centre) * ((x - least) * shrink - centre);
     let variance = vectorized!(sum_by(values, square)) / rows;
-    let kurtosis = vectorized!(sum_by(values, |x| square(x) * square(x))) / rows / (variance * variance);
+    let kurtosis =
+        vectorized!(sum_by(values, |x| square(x) * square(x))) / rows / (variance * variance);
     Estimate {
         value: Standardization { mean: least + centre * unit, scale: variance.sqrt() * unit },
-        rows_needed: ((kurtosis - 1.0) / 4.0).max(1.0) / (STANDARDIZATION_ERROR * STANDARDIZATION_ERROR),
+        rows_needed: ((kurtosis - 1.0) / 4.0).max(1.0)
+            / (STANDARDIZATION_ERROR * STANDARDIZATION_ERROR),
     }
 }
 
@@ -44,7 +49,8 @@ pub(super) fn offset(raw: &[f64], share: f64, width: f64) -> Estimate<Option<f64
     let logit = |p: f64| libm::log(p / (1.0 - p));
     let (least, most) = extremes(raw);
     let (mut low, mut high) = (least - logit(share), most - logit(share));
-    let mut offset = (vectorized!(sum_by(raw, |x| x)) / raw.len() as f64 - logit(share)).clamp(low, high);
+    let mut offset =
+        (vectorized!(sum_by(raw, |x| x)) / raw.len() as f64 - logit(share)).clamp(low, high);
     let mut last_miss = f64::INFINITY;
     loop {
         let (mean, mean_square) = squashed_moments(raw, offset);
@@ -55,7 +61,8 @@ pub(super) fn offset(raw: &[f64], share: f64, width: f64) -> Estimate<Option<f64
         }
         *(if mean > share { &mut low } else { &mut high }) = offset;
         // Newton's step on the logit of the mean, which is linear in the offset for small spreads.
-        let newton = offset + (logit(mean) - logit(share)) * mean * (1.0 - mean) / (mean - mean_square);
+        let newton =
+            offset + (logit(mean) - logit(share)) * mean * (1.0 - mean) / (mean - mean_square);
         let trusted = low < newton && newton < high && miss < last_miss / 2.0;
         offset = if trusted { newton } else { middle(low, high) };
         last_miss = miss;

@@ -61,14 +61,20 @@ impl Calibrator<'_> {
     }
 
     /// Estimates from ever more rows of `output`, until the estimate asks for no more.
-    fn grow<T>(&mut self, output: Output, estimate: impl Fn(&[f64]) -> Estimate<T>) -> Result<T, SampleError> {
+    fn grow<T>(
+        &mut self,
+        output: Output,
+        estimate: impl Fn(&[f64]) -> Estimate<T>,
+    ) -> Result<T, SampleError> {
         let mut rows = FEWEST_ROWS;
         loop {
-            let Estimate { value, rows_needed } = self.columns.read(output, rows, &self.fitted, &estimate)?;
+            let Estimate { value, rows_needed } =
+                self.columns.read(output, rows, &self.fitted, &estimate)?;
             if rows_needed <= rows as f64 || rows == MOST_ROWS {
                 return Ok(value);
             }
-            rows = (rows_needed.min(MOST_ROWS as f64) as usize + 1).next_power_of_two().min(MOST_ROWS);
+            rows =
+                (rows_needed.min(MOST_ROWS as f64) as usize + 1).next_power_of_two().min(MOST_ROWS);
         }
     }
 }

@@ -85,7 +85,11 @@ struct Compiler<'a> {
 
 impl Compiler<'_> {
     /// Depth first, so that values are used soon after they are made.
-    fn with_ancestors(&mut self, nodes: &[NodeId], ready: &impl Fn(NodeId) -> bool) -> Result<(), SampleError> {
+    fn with_ancestors(
+        &mut self,
+        nodes: &[NodeId],
+        ready: &impl Fn(NodeId) -> bool,
+    ) -> Result<(), SampleError> {
         let mut stack: Vec<(NodeId, bool)> = nodes.iter().map(|&node| (node, false)).collect();
         while let Some((node, parents_done)) = stack.pop() {
             if self.values.contains_key(&node) {
@@ -141,13 +145,21 @@ impl Compiler<'_> {
         let mut parameters = Vec::new();
         for (index, &parameter) in distribution.parameters().iter().enumerate() {
             let mut value = self.lower(&noise.parameters[index], inputs, None);
-            if let Some(correction) = noise.correction.filter(|_| distribution.corrected_parameter() == Some(index)) {
-                let corrected = correction.of(Expression::Input(0), self.fitted[self.node as usize].offset);
+            if let Some(correction) =
+                noise.correction.filter(|_| distribution.corrected_parameter() == Some(index))
+            {
+                let corrected =
+                    correction.of(Expression::Input(0), self.fitted[self.node as usize].offset);
                 value = self.lower(&corrected, &[value], None);
             }
             match value.as_constant() {
                 Some(value) if !parameter.range.contains(value) => {
-                    return Err(SampleError::Parameter { node: self.name(), parameter, value, row: None });
+                    return Err(SampleError::Parameter {
+                        node: self.name(),
+                        parameter,
+                        value,
+                        row: None,
+                    });
                 }
                 // A location that is not finite shows in the node's own value.
                 None if parameter.range != Range::FINITE => {
@@ -210,7 +222,8 @@ impl Compiler<'_> {
                 self.unary(*function, operand)
             }
             Expression::Binary(function, operands) => {
-                let [left, right] = operands.each_ref().map(|operand| self.lower(operand, inputs, noise));
+                let [left, right] =
+                    operands.each_ref().map(|operand| self.lower(operand, inputs, noise));
                 self.binary(*function, left, right)
             }
         }
@@ -221,7 +234,8 @@ impl Compiler<'_> {
         if let Some(constant) = value.as_constant() {
             return (constant * factor).into();
         }
-        let mut value = if value.is_single() || factor.abs() == 1.0 { value } else { self.settle(value) };
+        let mut value =
+            if value.is_single() || factor.abs() == 1.0 { value } else { self.settle(value) };
         value.terms.iter_mut().for_each(|term| term.0 *= factor);
         value.constant *= factor.signum();
         value
@@ -240,9 +254,15 @@ impl Compiler<'_> {
             (Binary::Multiply, Some(factor), _) => self.scale(right, factor),
             (Binary::Multiply, _, Some(factor)) => self.scale(left, factor),
             (Binary::Power, _, Some(0.5)) => self.unary(Unary::Sqrt, left),
-            (Binary::Power, _, Some(power)) if power.fract() == 0.0 && (1.0..=1024.0).contains(&power.abs()) => {
+            (Binary::Power, _, Some(power))
+                if power.fract() == 0.0 && (1.0..=1024.0).contains(&power.abs()) =>
+            {
                 let positive = self.whole_power(left, power.abs() as u32);
-                if power > 0.0 { positive } else { self.binary(Binary::Divide, 1.0.into(), positive) }
+                if power > 0.0 {
+                    positive
+                } else {
+                    self.binary(Binary::Divide, 1.0.into(), positive)
+                }
             }
             _ => self.emit(Operation::Binary(function), &[left, right]),
         }

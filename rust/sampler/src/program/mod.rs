@@ -28,6 +28,12 @@ pub(crate) struct Program {
     pub(crate) loaded: Vec<NodeId>,
 }
 
+impl Program {
+    pub(crate) fn len(&self) -> usize {
+        self.steps.len()
+    }
+}
+
 #[derive(Clone, Debug)]
 struct Step {
     operation: Operation,
@@ -45,7 +51,10 @@ enum Operation {
     /// Reads the ready-made column with this index.
     Load(usize),
     /// A weighted sum of the operands, plus a constant.
-    Linear { weights: Vec<f64>, constant: f64 },
+    Linear {
+        weights: Vec<f64>,
+        constant: f64,
+    },
     Unary(Unary),
     Binary(Binary),
     /// The last operand holds the errors.

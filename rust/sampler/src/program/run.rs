@@ -34,23 +34,37 @@ struct Task<'a> {
 
 impl Program {
     /// Fills `columns`, one for each output and each `rows` long.
-    pub(crate) fn run(&self, sources: &Sources, rows: usize, columns: Vec<&mut [f64]>, job: &Job) -> Result<(), SampleError> {
-        let block = (CACHE_BYTES / 8 / self.registers.max(1)).clamp(*BLOCK_ROWS.start(), *BLOCK_ROWS.end()) / 32 * 32;
+    pub(crate) fn run(
+        &self,
+        sources: &Sources,
+        rows: usize,
+        columns: Vec<&mut [f64]>,
+        job: &Job,
+    ) -> Result<(), SampleError> {
+        let block = (CACHE_BYTES / 8 / self.registers.max(1))
+            .clamp(*BLOCK_ROWS.start(), *BLOCK_ROWS.end())
+            / 32
+            * 32;
         let task_rows = (TASK_WORK / self.steps.len().max(1)).max(1).next_multiple_of(block);
         let task_count = rows.div_ceil(task_rows);
         let streams = match sources.errors {
             Errors::Seeded { seed, .. } => {
-                let stream = |&node| Stream::new(seed, sources.purpose, &sources.model.node(node).name);
+                let stream =
+                    |&node| Stream::new(seed, sources.purpose, &sources.model.node(node).name);
                 self.drawn.iter().map(stream).collect()
             }
             Errors::Given(_) => Vec::new(),
         };
 
-        let mut stretches: Vec<_> = columns.into_iter().map(|column| column.chunks_mut(task_rows)).collect();
+        let mut stretches: Vec<_> =
+            columns.into_iter().map(|column| column.chunks_mut(task_rows)).collect();
         let tasks = (0..rows).step_by(task_rows).map(|start| Task {
             start,
             rows: task_rows.min(rows - start),
-            columns: stretches.iter_mut().map(|column| column.next().expect("a column has every row")).collect(),
+            columns: stretches
+                .iter_mut()
+                .map(|column| column.next().expect("a column has every row"))
+                .collect(),
         });
         let queue = Mutex::new(tasks);
         let failures = AtomicUsize::new(0);
@@ -64,7 +78,9 @@ impl Program {
                 for offset in (0..task.rows).step_by(block) {
                     let rows = block.min(task.rows - offset);
                     let done = job.check().map_err(SampleError::from).and_then(|()| {
-                        self.steps.iter().try_for_each(|step| machine.execute(step, &mut task, offset, rows))
+                        self.steps
+                            .iter()
+                            .try_for_each(|step| machine.execute(step, &mut task, offset, rows))
                     });
                     if let Err(error) = done {
                         failures.fetch_add(1, Relaxed);
@@ -89,7 +105,13 @@ struct Machine<'a> {
 }
 
 impl Machine<'_> {
-    fn execute(&mut self, step: &Step, task: &mut Task, offset: usize, rows: usize) -> Result<(), SampleError> {
+    fn execute(
+        &mut self,
+        step: &Step,
+        task: &mut Task,
+        offset: usize,
+        rows: usize,
+    ) -> Result<(), SampleError> {
         let start = task.start + offset;
         let first_row = self.sources.errors.first_row() + start as u64;
         let node = || self.sources.model.node(step.node).name.clone();
@@ -106,8 +128,12 @@ impl Machine<'_> {
                     }
                 }
             },
-            Operation::Load(index) => out.copy_from_slice(&self.sources.loaded[*index][start..][..rows]),
-            Operation::Linear { weights, constant } => vectorized!(weighted_sum(weights, &operand, *constant, out)),
+            Operation::Load(index) => {
+                out.copy_from_slice(&self.sources.loaded[*index][start..][..rows])
+            }
+            Operation::Linear { weights, constant } => {
+                vectorized!(weighted_sum(weights, &operand, *constant, out))
+            }
             Operation::Unary(function) => function.apply(operand(0), out),
             Operation::Binary(function) => function.apply(operand(0), operand(1), out),
             Operation::Kernel(kernel) => {
@@ -117,7 +143,12 @@ impl Machine<'_> {
             }
             &Operation::CheckParameter(parameter) => {
                 if let Some((row, value)) = first_outside(parameter.range, operand(0), first_row) {
-                    return Err(SampleError::Parameter { node: node(), parameter, value, row: Some(row) });
+                    return Err(SampleError::Parameter {
+                        node: node(),
+                        parameter,
+                        value,
+                        row: Some(row),
+                    });
                 }
             }
             Operation::Finish(column) => {
@@ -143,7 +174,12 @@ fn first_outside(range: Range, values: &[f64], first_row: u64) -> Option<(u64, f
 
 /// Products and sums round separately, as in the written equation: `0.1A - 0.1B` is 0 at A = B.
 #[inline(always)]
-fn weighted_sum<'a>(weights: &[f64], operand: &impl Fn(usize) -> &'a [f64], constant: f64, out: &mut [f64]) {
+fn weighted_sum<'a>(
+    weights: &[f64],
+    operand: &impl Fn(usize) -> &'a [f64],
+    constant: f64,
+    out: &mut [f64],
+) {
     out.fill(constant);
     let (pairs, odd) = weights.as_chunks::<2>();
     for (pair, &[a, b]) in pairs.iter().enumerate() {
