@@ -1,0 +1,5 @@
+"""`python -m causalith`."""
+
+from causalith.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,65 @@
+"""Users' labels, and the node numbers that the core works with."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Hashable, Iterable, Sequence
+from typing import Any
+
+import pandas as pd
+
+from causalith._arguments import hint, listing
+from causalith.errors import CausalithError
+
+Edge = tuple[Any, Any]
+
+
+class Labels:
+    """Distinct labels in a fixed order. `noun` is what messages call one."""
+
+    def __init__(self, labels: Iterable[Hashable], noun: str = "node") -> None:
+        self.values: tuple[Any, ...] = tuple(labels)
+        self._noun = noun
+        try:
+            self._numbers = {label: number for number, label in enumerate(self.values)}
+        except TypeError as error:
+            raise CausalithError(f"a {noun}'s label must be hashable: {error}") from None
+        if len(self._numbers) < len(self.values):
+            repeated = [repr(label) for label, count in Counter(self.values).items() if count > 1]
+            raise CausalithError(f"more than one {noun} is labelled {listing(repeated)}")
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def __contains__(self, label: object) -> bool:
+        try:
+            return label in self._numbers
+        except TypeError:
+            return False
+
+    def number(self, label: Any) -> int:
+        try:
+            return self._numbers[label]
+        except (KeyError, TypeError):
+            message = f"unknown {self._noun} {label!r}{hint(label, self.values)}"
+            raise CausalithError(message) from None
+
+    def numbers(self, labels: Any) -> list[int]:
+        """The numbers of one label, or of any iterable of them."""
+        if labels in self or isinstance(labels, str | bytes) or not isinstance(labels, Iterable):
+            return [self.number(labels)]
+        return [self.number(label) for label in labels]
+
+    def number_edges(self, edges: Iterable[Edge]) -> list[tuple[int, int]]:
+        return [(self.number(source), self.number(target)) for source, target in edges]
+
+    def of(self, numbers: Iterable[int]) -> list[Any]:
+        return [self.values[number] for number in numbers]
+
+    def of_edges(self, edges: Iterable[Sequence[int]]) -> list[Edge]:
+        return [(self.values[source], self.values[target]) for source, target in edges]
+
+    def index(self) -> pd.Index[Any]:
+        """The labels as a flat index, in which tuples stay tuples and 1 does not become 1.0."""
+        mixed = len(set(map(type, self.values))) > 1
+        return pd.Index(self.values, dtype=object if mixed else None, tupleize_cols=False)

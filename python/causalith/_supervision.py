@@ -1,0 +1,52 @@
+"""The threads and the progress bar of one long call."""
+
+from __future__ import annotations
+
+import sys
+from typing import Any, Literal
+
+from causalith._arguments import whole_number
+from causalith.errors import CausalithError
+
+Progress = bool | Literal["auto"]
+
+_QUIET_SECONDS = 1.0
+
+
+class Supervision:
+    """The core reads `threads`, and calls `report` from time to time if it is set."""
+
+    def __init__(
+        self,
+        threads: int | None = None,
+        progress: Progress = False,
+        unit: str = "",
+        total: int | None = None,
+    ) -> None:
+        if progress not in (True, False, "auto"):
+            raise CausalithError(f"progress must be True, False or 'auto', not {progress!r}")
+        self.threads = None if threads is None else whole_number("threads", threads, least=1)
+        shown = _someone_watches() if progress == "auto" else progress
+        self.report = self._draw if shown else None
+        delay = _QUIET_SECONDS if progress == "auto" else 0
+        self._options: dict[str, Any] = {"unit": f" {unit}", "total": total, "delay": delay}
+        self._bar: Any = None
+
+    def __enter__(self) -> Supervision:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._bar is not None:
+            self._bar.close()
+
+    def _draw(self, done: int, note: str) -> None:
+        if self._bar is None:
+            from tqdm import tqdm
+
+            self._bar = tqdm(unit_scale=True, leave=False, miniters=0, **self._options)
+        self._bar.set_postfix_str(note, refresh=False)
+        self._bar.update(done - self._bar.n)
+
+
+def _someone_watches() -> bool:
+    return "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())

@@ -1,0 +1,51 @@
+"""The exceptions and warnings of causalith."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from causalith.learning.posterior import Posterior
+
+
+class CausalithError(ValueError):
+    """The base of every error that bad input causes."""
+
+
+class CycleError(CausalithError):
+    """The edges of a graph close a cycle."""
+
+
+class DescriptionError(CausalithError):
+    """An outline is not valid."""
+
+
+class DistributionError(CausalithError):
+    """A parameter left its range, or a node has no finite value."""
+
+
+class GraphError(CausalithError):
+    """A sample cannot be made as asked."""
+
+
+class DataError(CausalithError):
+    """A table cannot be read or learned from."""
+
+
+class CausalithWarning(UserWarning):
+    """The base of every warning."""
+
+
+class ConvergenceWarning(CausalithWarning):
+    """The chains stopped before they agreed."""
+
+
+class FitInterrupted(KeyboardInterrupt):
+    """Ctrl-C during a fit. `posterior` holds what was sampled until then."""
+
+    def __init__(self, posterior: Posterior) -> None:
+        super().__init__(posterior)
+        self.posterior = posterior
+
+    def __str__(self) -> str:
+        return "the fit was interrupted; this exception's .posterior holds the draws so far"

@@ -1,0 +1,1 @@
+"""The posterior over DAGs, given data."""

@@ -1,0 +1,1 @@
+"""Models written as outlines, and samples from them."""

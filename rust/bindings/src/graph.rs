@@ -1,0 +1,93 @@
+//! Graphs over numbered nodes.
+
+use causalith_graph::{self as graph, Density, Edge, Kind, NodeId, Pdag, RandomDag};
+use pyo3::prelude::*;
+
+use crate::errors::{CycleError, invalid};
+
+/// Directed and undirected edges.
+type EdgeLists = (Vec<Edge>, Vec<Edge>);
+
+#[pyclass(frozen, module = "causalith._core")]
+pub(crate) struct Dag(pub(crate) graph::Dag);
+
+#[pymethods]
+impl Dag {
+    /// `labels` serve to count the nodes and to print a cycle.
+    #[new]
+    fn new(labels: Bound<PyAny>, edges: Vec<Edge>) -> PyResult<Self> {
+        let name = |node: NodeId| {
+            labels.get_item(node).map_or_else(|_| "?".into(), |label| label.to_string())
+        };
+        graph::Dag::new(labels.len()?, edges)
+            .map(Self)
+            .map_err(|cycle| CycleError::new_err(cycle.describe(name)))
+    }
+
+    #[staticmethod]
+    #[allow(clippy::too_many_arguments, reason = "they are Python's keywords")]
+    fn random(
+        py: Python,
+        nodes: usize,
+        kind: &str,
+        layers: usize,
+        mean_degree: Option<f64>,
+        p: Option<f64>,
+        max_parents: Option<usize>,
+        seed: u64,
+    ) -> PyResult<Self> {
+        let kind = match kind {
+            "scale_free" => Kind::ScaleFree,
+            "layered" => Kind::Layered(layers),
+            _ => Kind::ErdosRenyi,
+        };
+        let density = mean_degree
+            .map(Density::MeanDegree)
+            .or(p.map(Density::Probability))
+            .unwrap_or(Density::Sparse);
+        py.detach(|| RandomDag { nodes, kind, density, max_parents }.draw(seed))
+            .map(Self)
+            .map_err(invalid)
+    }
+
+    fn edges(&self) -> Vec<Edge> {
+        self.0.edges().to_vec()
+    }
+
+    fn has_edge(&self, parent: NodeId, child: NodeId) -> bool {
+        self.0.has_edge(parent, child)
+    }
+
+    fn parents(&self, node: NodeId) -> &[NodeId] {
+        self.0.parents(node)
+    }
+
+    fn children(&self, node: NodeId) -> &[NodeId] {
+        self.0.children(node)
+    }
+
+    fn ancestors(&self, nodes: Vec<NodeId>) -> Vec<NodeId> {
+        self.0.ancestors(&nodes)
+    }
+
+    fn descendants(&self, nodes: Vec<NodeId>) -> Vec<NodeId> {
+        self.0.descendants(&nodes)
+    }
+
+    fn topological_order(&self) -> &[NodeId] {
+        self.0.topological_order()
+    }
+
+    fn cpdag(&self) -> EdgeLists {
+        let Pdag { directed, undirected } = self.0.cpdag();
+        (directed, undirected)
+    }
+}
+
+/// The differing pairs, then the adjacencies and the arrows of estimate, truth and both.
+#[pyfunction]
+pub(crate) fn compare(estimate: EdgeLists, truth: EdgeLists) -> (usize, [usize; 3], [usize; 3]) {
+    let agreement =
+        graph::compare(&Pdag::new(estimate.0, estimate.1), &Pdag::new(truth.0, truth.1));
+    (agreement.differing_pairs, agreement.adjacencies, agreement.arrows)
+}

@@ -1,0 +1,38 @@
+//! `causalith._core`: arrays in and out, errors, the interpreter lock and Ctrl-C. Nothing else.
+
+mod errors;
+mod graph;
+mod learning;
+mod simulation;
+mod supervision;
+
+use pyo3::prelude::*;
+
+/// The end of an error message that offers the nearest valid name.
+#[pyfunction]
+fn did_you_mean(typed: &str, valid: Vec<String>) -> String {
+    causalith_base::did_you_mean(typed, valid.iter().map(String::as_str))
+}
+
+/// The instruction set in use.
+#[pyfunction]
+fn simd_level() -> &'static str {
+    causalith_base::simd::Level::active().name()
+}
+
+#[pymodule]
+mod _core {
+    #[pymodule_export]
+    use super::{did_you_mean, simd_level};
+    #[pymodule_export]
+    use crate::graph::{Dag, compare};
+    #[pymodule_export]
+    use crate::learning::{Posterior, Score, Target, acyclic_subset};
+    #[pymodule_export]
+    use crate::simulation::{Description, Sampler};
+
+    #[pymodule_export]
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
+    #[pymodule_export]
+    const ERRORS_PER_TOLERANCE: f64 = causalith_learn::Posterior::ERRORS_PER_TOLERANCE;
+}

@@ -1,0 +1,70 @@
+//! Metropolis-Hastings moves on the parents of one node.
+//!
+//! Most proposals fail on their score, so cycles are looked for only after that test.
+
+use causalith_graph::NodeId;
+
+use super::Mover;
+use crate::target::ParentSet;
+
+impl Mover<'_> {
+    #[inline(always)]
+    pub(super) fn birth(&mut self, node: NodeId) {
+        let Some(new) = self.new_parent(node) else { return };
+        let set = self.scorer.target.with(self.state.families[node as usize].set, new);
+        let hastings = -self.ln_count[set.size] - self.tuning.ln_probability(new, node);
+        self.try_change(node, set, Some(new), None, hastings);
+    }
+
+    #[inline(always)]
+    pub(super) fn death(&mut self, old: NodeId, node: NodeId) {
+        let set = self.scorer.target.without(self.state.families[node as usize].set, old);
+        let hastings = self.ln_count[set.size + 1] + self.tuning.ln_probability(old, node);
+        self.try_change(node, set, None, Some(old), hastings);
+    }
+
+    #[inline(always)]
+    pub(super) fn swap(&mut self, old: NodeId, node: NodeId) {
+        let Some(new) = self.new_parent(node) else { return };
+        let target = self.scorer.target;
+        let set = target.with(target.without(self.state.families[node as usize].set, old), new);
+        let hastings =
+            self.tuning.ln_probability(old, node) - self.tuning.ln_probability(new, node);
+        self.try_change(node, set, Some(new), Some(old), hastings);
+    }
+
+    #[inline(always)]
+    fn new_parent(&mut self, node: NodeId) -> Option<NodeId> {
+        let new = self.tuning.draw_parent(node, &mut self.rng);
+        (new != node && !self.state.has_edge(new, node) && !self.state.has_edge(node, new))
+            .then_some(new)
+    }
+
+    #[inline(always)]
+    fn try_change(
+        &mut self,
+        node: NodeId,
+        set: ParentSet,
+        new: Option<NodeId>,
+        old: Option<NodeId>,
+        hastings: f64,
+    ) {
+        let parents = &self.state.parents[node as usize];
+        let list = |members: &mut Vec<NodeId>| {
+            members
+                .extend(parents.iter().copied().filter(|&parent| Some(parent) != old).chain(new));
+        };
+        let proposed = self.scorer.local(node, set, list);
+        let current = self.state.families[node as usize];
+        let gain =
+            self.heated(proposed, set.size) - self.heated(current.log_likelihood, current.set.size);
+        if !self.accepts(gain + hastings) {
+            return;
+        }
+        let state = &mut self.state;
+        if !state.order.reaches(node, new.as_slice(), &state.parents) {
+            new.into_iter().chain(old).for_each(|parent| state.toggle(parent, node));
+            state.settle(node, &mut self.scorer);
+        }
+    }
+}

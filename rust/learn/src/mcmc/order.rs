@@ -1,0 +1,72 @@
+//! Cheap acyclicity checks on a changing graph.
+
+use std::collections::BinaryHeap;
+
+use causalith_graph::NodeId;
+
+/// Levels that rise along every edge. A search for a path need not leave the levels of its ends.
+#[derive(Clone, Debug)]
+pub(crate) struct Order {
+    levels: Vec<i64>,
+    /// The number of the last search that met each node.
+    met: Vec<u64>,
+    search: u64,
+    stack: Vec<NodeId>,
+    lowered: BinaryHeap<(i64, NodeId)>,
+}
+
+impl Order {
+    /// The order of a graph without edges.
+    pub(crate) fn new(nodes: usize) -> Self {
+        Self {
+            levels: vec![0; nodes],
+            met: vec![0; nodes],
+            search: 0,
+            stack: Vec::new(),
+            lowered: BinaryHeap::new(),
+        }
+    }
+
+    /// Whether `source` is one of `targets` or has a directed path to one.
+    pub(crate) fn reaches(
+        &mut self,
+        source: NodeId,
+        targets: &[NodeId],
+        parents: &[Vec<NodeId>],
+    ) -> bool {
+        let floor = self.levels[source as usize];
+        self.search += 1;
+        self.stack.clear();
+        let mut next = targets;
+        loop {
+            for &node in next {
+                if node == source {
+                    return true;
+                }
+                if self.levels[node as usize] > floor && self.met[node as usize] != self.search {
+                    self.met[node as usize] = self.search;
+                    self.stack.push(node);
+                }
+            }
+            let Some(node) = self.stack.pop() else { return false };
+            next = &parents[node as usize];
+        }
+    }
+
+    /// Lowers the ancestors of `node` as far as its new parents require.
+    pub(crate) fn repair(&mut self, mut node: NodeId, parents: &[Vec<NodeId>]) {
+        loop {
+            let ceiling = self.levels[node as usize] - 1;
+            for &parent in &parents[node as usize] {
+                let level = &mut self.levels[parent as usize];
+                if *level > ceiling {
+                    // Highest first, so that a node is final before its parents are visited.
+                    self.lowered.push((*level, parent));
+                    *level = ceiling;
+                }
+            }
+            let Some((_, next)) = self.lowered.pop() else { return };
+            node = next;
+        }
+    }
+}
