@@ -16,7 +16,8 @@ from causalith.files.tables import read_table
 from causalith.graphs.compare import compare
 from causalith.graphs.cpdag import Cpdag
 from causalith.graphs.dag import Dag
-from causalith.learning.learner import Learner
+from causalith.learning.exact import ExactLearner
+from causalith.learning.mcmc import GibbsLearner, Learner, RunState
 from causalith.learning.posterior import Posterior
 from causalith.simulation.description import Description
 from causalith.simulation.graph import Graph
@@ -34,11 +35,14 @@ __all__ = [
     "Description",
     "DescriptionError",
     "DistributionError",
+    "ExactLearner",
     "FitInterrupted",
+    "GibbsLearner",
     "Graph",
     "GraphError",
     "Learner",
     "Posterior",
+    "RunState",
     "compare",
     "read_table",
     "scores",

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import datetime
 from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from causalith._arguments import hint, listing
@@ -63,3 +65,43 @@ class Labels:
         """The labels as a flat index, in which tuples stay tuples and 1 does not become 1.0."""
         mixed = len(set(map(type, self.values))) > 1
         return pd.Index(self.values, dtype=object if mixed else None, tupleize_cols=False)
+
+
+def label_to_json(label: Any) -> Any:
+    """A label as plain data. What JSON lacks becomes an object with one key, its kind."""
+    if label is None or isinstance(label, str | int | float):
+        return label
+    if isinstance(label, np.bool_ | np.integer | np.floating):
+        return label.item()
+    if isinstance(label, tuple | frozenset):
+        kind = "tuple" if isinstance(label, tuple) else "frozenset"
+        return {kind: [label_to_json(part) for part in label]}
+    if isinstance(label, datetime.date):
+        return {"time" if isinstance(label, datetime.datetime) else "date": label.isoformat()}
+    if isinstance(label, bytes):
+        return {"bytes": label.hex()}
+    if isinstance(label, pd.Interval):
+        return {"interval": [label_to_json(label.left), label_to_json(label.right), label.closed]}
+    raise CausalithError(
+        f"the label {label!r} cannot be saved, since loading a {type(label).__name__} would run "
+        "code; rename it, or pickle the object"
+    )
+
+
+def label_from_json(plain: Any) -> Any:
+    if isinstance(plain, list):
+        return tuple(map(label_from_json, plain))
+    if not isinstance(plain, dict):
+        return plain
+    ((kind, content),) = plain.items()
+    return _READERS[kind](label_from_json(content))
+
+
+_READERS: dict[str, Any] = {
+    "tuple": tuple,
+    "frozenset": frozenset,
+    "time": pd.Timestamp,
+    "date": datetime.date.fromisoformat,
+    "bytes": bytes.fromhex,
+    "interval": lambda parts: pd.Interval(*parts),
+}

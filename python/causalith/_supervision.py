@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+import time
 from typing import Any, Literal
 
 from causalith._arguments import whole_number
@@ -16,20 +17,13 @@ _QUIET_SECONDS = 1.0
 class Supervision:
     """The core reads `threads`, and calls `report` from time to time if it is set."""
 
-    def __init__(
-        self,
-        threads: int | None = None,
-        progress: Progress = False,
-        unit: str = "",
-        total: int | None = None,
-    ) -> None:
+    def __init__(self, threads: int | None = None, progress: Progress = False) -> None:
         if progress not in (True, False, "auto"):
             raise CausalithError(f"progress must be True, False or 'auto', not {progress!r}")
         self.threads = None if threads is None else whole_number("threads", threads, least=1)
         shown = _someone_watches() if progress == "auto" else progress
         self.report = self._draw if shown else None
-        delay = _QUIET_SECONDS if progress == "auto" else 0
-        self._options: dict[str, Any] = {"unit": f" {unit}", "total": total, "delay": delay}
+        self._quiet_until = time.monotonic() + (_QUIET_SECONDS if progress == "auto" else 0)
         self._bar: Any = None
 
     def __enter__(self) -> Supervision:
@@ -39,11 +33,22 @@ class Supervision:
         if self._bar is not None:
             self._bar.close()
 
-    def _draw(self, done: int, note: str) -> None:
-        if self._bar is None:
+    def _draw(self, stage: str, unit: str, done: int, total: int | None, note: str) -> None:
+        if not stage or time.monotonic() < self._quiet_until:
+            return
+        if self._bar is None or self._bar.desc != stage:
             from tqdm import tqdm
 
-            self._bar = tqdm(unit_scale=True, leave=False, miniters=0, **self._options)
+            self.__exit__()
+            self._bar = tqdm(
+                desc=stage,
+                total=total,
+                initial=done,
+                unit=f" {unit}",
+                unit_scale=True,
+                leave=False,
+                miniters=0,
+            )
         self._bar.set_postfix_str(note, refresh=False)
         self._bar.update(done - self._bar.n)
 

@@ -14,7 +14,7 @@ import causalith
 from causalith._arguments import resolve_seed, whole_number
 from causalith.errors import CausalithError, FitInterrupted
 from causalith.files.tables import spreadsheet_safe
-from causalith.files.text import replacing
+from causalith.files.text import write_text
 from causalith.learning.columns import TYPES
 
 _FAILED, _NOT_CONVERGED, _INTERRUPTED, _PIPE_CLOSED = 1, 3, 130, 141
@@ -77,6 +77,7 @@ def _learn(arguments: argparse.Namespace) -> int:
                 steps=arguments.steps,
                 max_seconds=arguments.max_seconds,
                 chains=arguments.chains,
+                checkpoint=arguments.checkpoint,
                 threads=arguments.threads,
             )
         except FitInterrupted as interruption:
@@ -108,7 +109,7 @@ def _output(arguments: argparse.Namespace) -> AbstractContextManager[TextIO]:
         raise CausalithError(f"cannot write {path}: the output is text; name it .csv or .tsv")
     if os.path.exists(path) and os.path.samefile(path, arguments.input):
         raise CausalithError(f"{path} is the input; choose another output")
-    return replacing(path)
+    return write_text(path)
 
 
 def _separator(path: str | None) -> str:
@@ -164,6 +165,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--steps", type=float, help="run each chain exactly this long")
     add("--max-seconds", type=float, metavar="S", help="stop sampling after this long")
     add("--chains", type=int, default=4, help="independent chains (default: 4)")
+    add("--checkpoint", metavar="FILE", help="save the run here as it goes, and resume from it")
     add("--cutoff", type=float, default=0.05, help="least probability listed (default: 0.05)")
 
     for command in (simulate, learn):

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import inspect
+import warnings
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -49,3 +51,11 @@ class FitInterrupted(KeyboardInterrupt):
 
     def __str__(self) -> str:
         return "the fit was interrupted; this exception's .posterior holds the draws so far"
+
+
+def warn(message: str, category: type[CausalithWarning] = CausalithWarning) -> None:
+    """Warn at the first caller outside this package."""
+    frame, level = inspect.currentframe(), 1
+    while frame is not None and frame.f_globals.get("__name__", "").startswith("causalith."):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, category, stacklevel=level)

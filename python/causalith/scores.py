@@ -25,7 +25,7 @@ class Score:
                 number(field.name, value, above=0)
 
     def _parameters(self) -> tuple[float | None, float | None]:
-        first, second, *_ = (*astuple(self), None, None)
+        first, second, *_ = (*(value and float(value) for value in astuple(self)), None, None)
         return first, second
 
 
@@ -94,3 +94,8 @@ def _resolve(score: str | Score) -> Score | None:
         return score
     name = choice("score", score.lower() if isinstance(score, str) else score, NAMES)
     return None if name == "auto" else _BY_NAME[name]()
+
+
+def _rebuilt(name: str, *parameters: float | None) -> Score:
+    """The score with this name and these `_parameters`."""
+    return _BY_NAME[name](*parameters[: len(fields(_BY_NAME[name]))])

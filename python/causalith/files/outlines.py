@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from causalith.errors import DescriptionError
-from causalith.files.text import StrPath, read_text
+from causalith.files.atomic import StrPath
+from causalith.files.text import read_text
 
 
 def read_outline(path: StrPath) -> list[tuple[int, str, str]]:

@@ -15,7 +15,8 @@ import pandas as pd
 
 from causalith._arguments import listing
 from causalith.errors import DataError
-from causalith.files.text import StrPath, read_text
+from causalith.files.atomic import StrPath
+from causalith.files.text import read_text
 
 # Commas come last: beside any other separator, they are likelier decimal marks.
 _SEPARATORS = "\t;|,"

@@ -1,9 +1,8 @@
-"""Files as text, in and out."""
+"""Files as text."""
 
 from __future__ import annotations
 
 import gzip
-import os
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,8 +10,7 @@ from pathlib import Path
 from typing import TextIO
 
 from causalith.errors import CausalithError
-
-StrPath = str | os.PathLike[str]
+from causalith.files.atomic import StrPath, replacing
 
 
 def read_text(path: StrPath, error: type[CausalithError]) -> str:
@@ -31,25 +29,11 @@ def read_text(path: StrPath, error: type[CausalithError]) -> str:
 
 
 @contextmanager
-def replacing(path: StrPath) -> Iterator[TextIO]:
-    """A file that takes the place of `path` only once it is complete."""
-    # A device or a pipe cannot be replaced, and holds nothing to lose.
-    direct = Path(path).exists() and not Path(path).is_file()
-    final = Path(path) if direct else Path(path).resolve()
-    written = final if direct else final.with_name(f".{final.name}.{os.getpid()}.partial")
-    try:
-        opener = gzip.open if _is_gzipped(path) else open
-        with opener(written, "wt", encoding="utf-8", newline="") as file:
-            if not direct and final.exists():
-                written.chmod(final.stat().st_mode)
-            yield file
-        if not direct:
-            written.replace(final)
-    except OSError as cause:
-        raise CausalithError(f"cannot write {path}: {cause.strerror}") from None
-    finally:
-        if not direct and written.exists():
-            written.unlink()
+def write_text(path: StrPath) -> Iterator[TextIO]:
+    """A UTF-8 file, gzipped if its name says so, that appears at `path` once it is complete."""
+    opener = gzip.open if _is_gzipped(path) else open
+    with replacing(path) as partial, opener(partial, "wt", encoding="utf-8", newline="") as file:
+        yield file
 
 
 def _is_gzipped(path: StrPath) -> bool:

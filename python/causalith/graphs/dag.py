@@ -47,6 +47,10 @@ class Dag:
         return dag
 
     @classmethod
+    def _of_numbers(cls, labels: Labels, edges: Iterable[Iterable[int]]) -> Dag:
+        return cls._of(_core.Dag(labels.values, [(a, b) for a, b in edges]), labels)
+
+    @classmethod
     def random(
         cls,
         nodes: int | Iterable[Hashable],

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from html import escape
 from typing import Any
 
 import numpy as np
@@ -12,22 +12,27 @@ from numpy.typing import NDArray
 from causalith import _core
 from causalith._arguments import choice, listing, probability, whole_number
 from causalith._labels import Edge
+from causalith._supervision import Supervision
 from causalith.errors import CausalithError
+from causalith.files.atomic import StrPath
 from causalith.graphs.dag import Dag
-from causalith.learning.problem import Problem
+from causalith.learning.record import Record
 
 # A direction is decided once it holds this share of its pair's probability.
 _DECIDED = 0.9
 
 
 class Posterior:
-    """The posterior over DAGs, as `Learner.fit` returns it.
+    """The posterior over DAGs, as every learner returns it.
 
     Attributes:
         converged: Whether the chains agree well enough for the tolerance.
         chain_gap: The largest difference between two chains in the probability of one edge.
+        r_hat: The split R-hat of the score; None without a trace long enough.
+        ess: The effective sample size of the score among the draws of the trace.
         steps: The length of each chain, warm-up included.
         map_score: The log score of `map_dag`, plus its log prior factors.
+        log_evidence: The log marginal likelihood of the data; None unless the learner is exact.
         column_types: How each column was read.
         score: The score that was used.
         prior: The prior that was used.
@@ -35,34 +40,40 @@ class Posterior:
         seed: The seed that repeats this fit.
     """
 
-    def __init__(
-        self,
-        sampled: _core.Posterior,
-        problem: Problem,
-        prior: str | float,
-        limits: dict[str, int | None],
-        seed: int,
-    ) -> None:
-        self._labels = problem.labels
-        # The core never sees constant columns, so its node numbers differ from the labels'.
-        self._node_of = np.flatnonzero(problem.column_types.to_numpy() != "constant")
-        self._sources, self._targets = self._ends(sampled.edges()).T
-        self._probabilities, self._mc_errors, gaps = sampled.estimates()
-        self._draws = sampled.draws()
-        self._best, self.map_score = sampled.best()
-        self.converged = sampled.converged()
-        self.chain_gap = float(gaps.max(initial=0))
-        self.steps = sampled.steps()
-        self.column_types = problem.column_types
-        self.score, self.prior, self.limits, self.seed = problem.score, prior, limits, seed
+    def __init__(self, record: Record) -> None:
+        self._record, self._labels = record, record.labels
+        self._sources, self._targets = record.edges.astype(np.intp).T
+        self._probabilities, self._mc_errors = record.probability, record.mc_error
+        self._draw_bounds = np.concatenate([[0], np.cumsum(record.draw_sizes, dtype=np.intp)])
+        self.converged, self.chain_gap = record.converged, record.chain_gap
+        self.r_hat, self.ess, self.steps = record.r_hat, record.ess, record.steps
+        self.map_score, self.log_evidence = record.map_score, record.log_evidence
+        self.column_types = pd.Series(record.column_types, record.labels.index(), name="type")
+        self.score, self.prior = record.score, record.prior
+        self.limits, self.seed = dict(record.limits), record.seed
 
     @property
     def edge_prob(self) -> pd.DataFrame:
         """The probability of each edge, from row to column."""
         matrix = np.zeros((len(self._labels), len(self._labels)))
         matrix[self._sources, self._targets] = self._probabilities
-        index = self._labels.index()
-        return pd.DataFrame(matrix, index=index, columns=index.view(), copy=False)
+        return self._labelled(matrix)
+
+    @property
+    def ancestor_prob(self) -> pd.DataFrame:
+        """The share of the kept draws with a directed path from row to column."""
+        nodes = len(self._labels)
+        draws = [self._draw(number).ravel() for number in range(len(self._record.draw_sizes))]
+        shares = _core.ancestor_shares(nodes, draws, Supervision())
+        return self._labelled(shares.reshape(nodes, nodes))
+
+    @property
+    def trace(self) -> pd.DataFrame:
+        """The course of the chains: `step`, `chain`, `score`, `edges` and `warm_up`.
+
+        With a `reference`, `distance` counts the pairs joined in just one of it and the draw.
+        """
+        return pd.DataFrame(self._record.trace)
 
     def edges(self, cutoff: float = 0.05) -> pd.DataFrame:
         """The edges of probability `cutoff` or more, the best supported pairs first.
@@ -110,12 +121,12 @@ class Posterior:
         rows = self._ranked(passes, self._probabilities)
         pairs = zip(self._sources[rows].tolist(), self._targets[rows].tolist(), strict=True)
         edges = [(source, target, either_way) for source, target in pairs]
-        return self._dag(sorted(_core.acyclic_subset(len(self._labels), edges)))
+        return Dag._of_numbers(self._labels, sorted(_core.acyclic_subset(len(self._labels), edges)))
 
     @property
     def map_dag(self) -> Dag:
         """The graph of highest posterior probability that was found."""
-        return self._dag(self._ends(self._best).tolist())
+        return Dag._of_numbers(self._labels, self._record.map_edges.tolist())
 
     @property
     def dag(self) -> Dag:
@@ -124,20 +135,48 @@ class Posterior:
 
     def dags(self, count: int | None = None) -> list[Dag]:
         """`count` graphs drawn from the posterior, spread over the run; by default all kept."""
-        kept = len(self._draws)
+        kept = len(self._record.draw_sizes)
         count = kept if count is None else whole_number("count", count)
         if count > kept:
             raise CausalithError(
                 f"{count:,} graphs were asked for, and {kept:,} were kept; fit with draws={count}"
             )
         picks = [(place + 1) * kept // count - 1 for place in range(count)]
-        return [self._dag(self._ends(self._draws[pick]).tolist()) for pick in picks]
+        return [Dag._of_numbers(self._labels, self._draw(pick).tolist()) for pick in picks]
 
-    def _ends(self, flat: NDArray[np.uint32]) -> NDArray[np.intp]:
-        return self._node_of[flat].reshape(-1, 2)
+    def to_arviz(self) -> Any:
+        """The trace after warm-up as ArviZ's `posterior` group. It needs the `arviz` extra."""
+        kept = self.trace.query("not warm_up")
+        if kept.empty:
+            raise CausalithError("an exact posterior has no chains to hand to ArviZ")
+        try:
+            import arviz
+        except ImportError:
+            raise ImportError("to_arviz needs ArviZ: pip install arviz") from None
+        names = kept.columns.difference(["step", "chain", "warm_up"])
+        series = {n: kept.pivot(index="chain", columns="step", values=n).to_numpy() for n in names}
+        if int(arviz.__version__.split(".")[0]) >= 1:
+            return arviz.from_dict({"posterior": series})
+        return arviz.from_dict(posterior=series)
 
-    def _dag(self, edges: Iterable[Any]) -> Dag:
-        return Dag._of(_core.Dag(self._labels.values, list(map(tuple, edges))), self._labels)
+    def save(self, path: StrPath) -> None:
+        """Write the posterior to one file, which replaces an earlier one only once it is whole."""
+        self._record.save(path)
+
+    @classmethod
+    def load(cls, path: StrPath) -> Posterior:
+        """Read what `save` wrote. It runs no code from the file."""
+        return cls(Record.load(path))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Posterior, (self._record,)
+
+    def _draw(self, number: int) -> NDArray[np.uint32]:
+        return self._record.draw_edges[self._draw_bounds[number] : self._draw_bounds[number + 1]]
+
+    def _labelled(self, matrix: NDArray[np.float64]) -> pd.DataFrame:
+        index = self._labels.index()
+        return pd.DataFrame(matrix, index=index, columns=index.view(), copy=False)
 
     def _reverse(self) -> NDArray[np.float64]:
         """For each edge, the probability of the opposite one."""
@@ -168,23 +207,25 @@ class Posterior:
             f"({self._probabilities[row]:.2f} +/- {self._mc_errors[row]:.2f})"
             for row in self._ranked(unsure, self._mc_errors)
         ]
-        doubt = f"edges in doubt: {listing(edges)}" if edges else "the run was too short to judge"
+        doubt = f"edges in doubt: {listing(edges)}" if edges else "the run is too short to be sure"
         return f"the chains have not converged after {self.steps:,} steps each; {doubt}"
 
     def _nodes_at_parent_limit(self) -> list[Any]:
-        limit, nodes = self.limits["max_parents"], len(self._node_of)
+        limit, nodes, sizes = self.limits["max_parents"], len(self._labels), self._record.draw_sizes
         if not limit:
             return []
-        full = [np.bincount(draw[1::2], minlength=nodes) == limit for draw in self._draws]
-        return self._labels.of(self._node_of[np.mean(full, axis=0) > 0.5])
+        families = np.repeat(np.arange(len(sizes)) * nodes, sizes) + self._record.draw_edges[:, 1]
+        parents = np.bincount(families, minlength=len(sizes) * nodes).reshape(-1, nodes)
+        return self._labels.of(np.flatnonzero((parents == limit).mean(axis=0) > 0.5))
 
     def _headline(self) -> str:
-        state = "converged" if self.converged else "NOT converged"
-        limits = "".join(f", {name}={at}" for name, at in self.limits.items() if at is not None)
-        return (
-            f"Posterior over {len(self._labels):,} nodes: {state} after {self.steps:,} steps, "
-            f"chain gap {self.chain_gap:.3f} ({self.score.name}, prior={self.prior}{limits})"
+        run = f"converged after {self.steps:,} steps, chain gap {self.chain_gap:.3f}"
+        state = (
+            "exact" if self.log_evidence is not None else run if self.converged else f"NOT {run}"
         )
+        limits = "".join(f", {name}={at}" for name, at in self.limits.items() if at is not None)
+        model = f"{self.score.name}, prior={self.prior}{limits}"
+        return f"Posterior over {len(self._labels):,} nodes: {state} ({model})"
 
     def __repr__(self) -> str:
         table = self.summary()
@@ -192,7 +233,7 @@ class Posterior:
         return f"{self._headline()}\n{shown}"
 
     def _repr_html_(self) -> str:
-        return f"<p>{self._headline()}</p>{self.summary().round(3).to_html(max_rows=60)}"
+        return f"<p>{escape(self._headline())}</p>{self.summary().round(3).to_html(max_rows=60)}"
 
 
 def _is_undecided(one_way: Any, adjacency: Any) -> Any:

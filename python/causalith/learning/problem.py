@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-import warnings
+import hashlib
 from collections.abc import Hashable, Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from causalith import _core
 from causalith._arguments import listing
 from causalith._labels import Labels
 from causalith._supervision import Supervision
-from causalith.errors import CausalithWarning, DataError
+from causalith.errors import DataError, warn
 from causalith.learning.columns import Column
 from causalith.scores import BDeu, BGe, Flat, Score
 
@@ -53,6 +54,20 @@ class Problem:
         if constant := [repr(column.label) for column in every if column.kind == "constant"]:
             warn(f"these columns are constant, and are joined to nothing: {listing(constant)}")
 
+    @property
+    def varying(self) -> NDArray[np.uint32]:
+        """For each node of the core, its place among `labels`."""
+        return np.flatnonzero(self.column_types.to_numpy() != "constant").astype(np.uint32)
+
+    def digest(self) -> bytes:
+        """Stands for the values that the score sees."""
+        digest = hashlib.sha256(repr((self.kind, self.rows, self.varying.tolist())).encode())
+        for column in self.columns:
+            values, levels = column.codes() if self.kind == "categorical" else (column.numbers(), 0)
+            digest.update(values.data)
+            digest.update(str(levels).encode())
+        return digest.digest()
+
     def build_score(self, standardize: bool, supervision: Supervision) -> _core.Score:
         name, parameters = self.score.name, self.score._parameters()
         if isinstance(self.score, Flat):
@@ -69,16 +84,6 @@ class Problem:
                 f"of the two an edge belongs to: {listing(pairs)}"
             )
         return score
-
-
-def warn(message: str, category: type[CausalithWarning] = CausalithWarning) -> None:
-    """Warn at the first caller outside this package."""
-    import inspect
-
-    frame, level = inspect.currentframe(), 1
-    while frame is not None and frame.f_globals.get("__name__", "").startswith("causalith."):
-        frame, level = frame.f_back, level + 1
-    warnings.warn(message, category, stacklevel=level)
 
 
 def _as_frame(data: Any) -> pd.DataFrame:
@@ -127,17 +132,15 @@ def _common_kind(columns: list[Column], score: Score | None) -> str:
     def named(kind: str) -> str:
         return listing(repr(column.label) for column in columns if column.kind == kind)
 
-    if isinstance(score, Flat):
-        return "continuous"
     continuous, categorical = named("continuous"), named("categorical")
     if score is None or score.columns is None:
-        if continuous and categorical:
+        if continuous and categorical and not isinstance(score, Flat):
             raise DataError(
                 f"the data mix continuous columns ({continuous}) with discrete ones "
                 f"({categorical}), and no score takes both; state their types, or choose the "
                 "score 'bge' or 'bdeu' to read whole numbers as that score needs"
             )
-        return "continuous" if continuous else "categorical"
+        return "categorical" if categorical else "continuous"
     if unfit := [repr(column.label) for column in columns if not column.can_be(score.columns)]:
         raise DataError(f"{score.name} needs {score.columns} columns, unlike {listing(unfit)}")
     return score.columns

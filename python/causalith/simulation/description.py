@@ -13,7 +13,7 @@ from causalith import _core
 from causalith._labels import Labels
 from causalith.errors import DescriptionError
 from causalith.files.outlines import read_outline
-from causalith.files.text import StrPath
+from causalith.files.atomic import StrPath
 from causalith.graphs.dag import Dag
 
 

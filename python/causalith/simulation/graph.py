@@ -13,7 +13,7 @@ from causalith import _core
 from causalith._arguments import hint, resolve_seed, whole_number
 from causalith._supervision import Progress, Supervision
 from causalith.errors import GraphError
-from causalith.files.text import StrPath
+from causalith.files.atomic import StrPath
 from causalith.graphs.dag import Dag
 from causalith.simulation.description import Description
 
@@ -76,7 +76,7 @@ class Graph:
         """
         n, start_row = whole_number("n", n), whole_number("start_row", start_row)
         values = _allocate(len(self._visible), n)
-        with Supervision(threads, progress, "rows", n) as supervision:
+        with Supervision(threads, progress) as supervision:
             self._sampler.simulate(values, resolve_seed(seed), start_row, supervision)
         return _frame(values, pd.RangeIndex(start_row, start_row + n), self._visible)
 
@@ -108,7 +108,7 @@ class Graph:
             if size not in (None, len(errors)) or start_row:
                 raise GraphError(f"the errors fix the rows, all {len(errors):,}; give them alone")
         values = _allocate(len(self._visible), len(errors))
-        with Supervision(threads, progress, "rows", len(errors)) as supervision:
+        with Supervision(threads, progress) as supervision:
             self._sampler.simulate_from(values, columns, supervision)
         return _frame(values, errors.index, self._visible), errors
 

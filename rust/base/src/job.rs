@@ -15,10 +15,23 @@ pub struct Cancelled;
 /// How far a job has come.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Progress {
+    /// What is being done.
+    pub stage: &'static str,
+    /// What the work is counted in.
+    pub unit: &'static str,
     /// Units of work done.
     pub done: u64,
+    /// Units of work in this stage, if known.
+    pub total: Option<u64>,
     /// A few words on the state of the work.
     pub note: String,
+}
+
+impl Progress {
+    /// Starts to count another stage of the work.
+    pub fn begin(&mut self, stage: &'static str, unit: &'static str, total: Option<u64>) {
+        *self = Self { stage, unit, total, ..Self::default() };
+    }
 }
 
 /// The context of one long call.

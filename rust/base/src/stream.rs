@@ -56,26 +56,45 @@ impl Stream {
 
     #[inline(always)]
     fn fill_pairs(self, first_pair: u64, pairs: &mut [[f64; 2]]) {
-        for (offset, pair) in pairs.iter_mut().enumerate() {
-            let [even, odd] = self.block(first_pair.wrapping_add(offset as u64));
-            *pair = [unit_interval(even), unit_interval(odd)];
+        // Several vectors go through each round together, which hides the multiplier's latency.
+        const GROUP: usize = 32;
+        for (first, group) in (first_pair..).step_by(GROUP).zip(pairs.chunks_mut(GROUP)) {
+            let [even, odd] = self.blocks::<GROUP>(first);
+            for ((pair, even), odd) in group.iter_mut().zip(&even).zip(&odd) {
+                *pair = [unit_interval(*even), unit_interval(*odd)];
+            }
         }
     }
 
-    /// Each 32-bit word rides in a 64-bit lane, which is how vector units multiply them.
-    #[inline(always)]
     fn block(self, counter: u64) -> [u64; 2] {
+        self.blocks(counter).map(|[half]| half)
+    }
+
+    /// Both halves of `N` blocks in a row. Each 32-bit word rides in a 64-bit lane, which is how
+    /// vector units multiply them.
+    #[inline(always)]
+    fn blocks<const N: usize>(self, first_counter: u64) -> [[u64; N]; 2] {
         const LOW: u64 = 0xffff_ffff;
-        let mut words = [counter, counter >> 32, self.nonce, self.nonce >> 32];
+        let (mut a, mut b, mut c, mut d) = ([0; N], [0; N], [self.nonce; N], [self.nonce >> 32; N]);
+        for lane in 0..N {
+            a[lane] = first_counter.wrapping_add(lane as u64);
+            b[lane] = a[lane] >> 32;
+        }
         let mut key = [self.key, self.key >> 32];
         for _ in 0..10 {
-            let first = (words[0] & LOW) * 0xd251_1f53;
-            let second = (words[2] & LOW) * 0xcd9e_8d57;
-            words =
-                [second >> 32 ^ words[1] ^ key[0], second, first >> 32 ^ words[3] ^ key[1], first];
+            for lane in 0..N {
+                let first = (a[lane] & LOW) * 0xd251_1f53;
+                let second = (c[lane] & LOW) * 0xcd9e_8d57;
+                (a[lane], b[lane]) = (second >> 32 ^ b[lane] ^ key[0], second);
+                (c[lane], d[lane]) = (first >> 32 ^ d[lane] ^ key[1], first);
+            }
             key = [key[0].wrapping_add(0x9e37_79b9), key[1].wrapping_add(0xbb67_ae85)];
         }
-        [words[0] & LOW | words[1] << 32, words[2] & LOW | words[3] << 32]
+        for lane in 0..N {
+            a[lane] = a[lane] & LOW | b[lane] << 32;
+            c[lane] = c[lane] & LOW | d[lane] << 32;
+        }
+        [a, c]
     }
 }
 

@@ -27,7 +27,7 @@ mod _core {
     #[pymodule_export]
     use crate::graph::{Dag, compare};
     #[pymodule_export]
-    use crate::learning::{Posterior, Score, Target, acyclic_subset};
+    use crate::learning::{Score, Target, acyclic_subset, ancestor_shares, check_exact_size};
     #[pymodule_export]
     use crate::simulation::{Description, Sampler};
 

@@ -10,7 +10,7 @@ const BRIEF: f64 = 3e5;
 #[derive(FromPyObject)]
 pub(crate) struct Supervision {
     threads: Option<usize>,
-    /// Called now and then with the units of work done and a note.
+    /// Called now and then with the fields of a [`Progress`].
     report: Option<Py<PyAny>>,
 }
 
@@ -51,8 +51,9 @@ impl Supervision {
 
     fn pass_on(&self, py: Python, progress: Progress) -> PyResult<()> {
         py.check_signals()?;
+        let Progress { stage, unit, done, total, note } = progress;
         self.report
             .iter()
-            .try_for_each(|report| report.call1(py, (progress.done, &progress.note)).map(drop))
+            .try_for_each(|report| report.call1(py, (stage, unit, done, total, &note)).map(drop))
     }
 }

@@ -52,6 +52,11 @@ impl Cache {
         (found != u64::MAX).then(|| f64::from_bits(found))
     }
 
+    #[inline(always)]
+    pub(crate) fn prefetch(&self, key: Key) {
+        self.locate(key).0.0[0][0].load(Relaxed);
+    }
+
     /// Stores a value in a free way, or else in place of the one that `victim` picks.
     pub(crate) fn put(&self, key: Key, value: f64, victim: usize) {
         let (bucket, check) = self.locate(key);

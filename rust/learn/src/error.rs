@@ -1,8 +1,9 @@
 //! Why learning cannot start.
 
 use causalith_base::Cancelled;
+use causalith_graph::Cycle;
 
-/// Why a score cannot be built.
+/// Why a learner cannot run.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[allow(missing_docs, reason = "the messages say it")]
 pub enum LearnError {
@@ -12,6 +13,18 @@ pub enum LearnError {
         "the values of a column are too large or too small to square; rescale or standardize it"
     )]
     Scale { column: usize },
+    #[error(
+        "the tables of parent sets would need {gigabytes:.1} GB, and the most is {most} GB; lower kappa, or use Learner"
+    )]
+    TablesTooLarge { gigabytes: f64, most: f64 },
+    #[error(
+        "an exact posterior over {nodes} columns would need {gigabytes} GB of memory; the most is {most} columns, and Learner takes more"
+    )]
+    TooManyNodes { nodes: usize, gigabytes: String, most: usize },
+    #[error("the checkpoint {path} {reason}")]
+    Checkpoint { path: String, reason: String },
+    #[error(transparent)]
+    Cycle(#[from] Cycle),
     #[error(transparent)]
     Cancelled(#[from] Cancelled),
 }

@@ -6,7 +6,7 @@ use rand::RngExt;
 
 use crate::Prior;
 use crate::cache::{Cache, Key};
-use crate::score::{Form, Score, Scratch};
+use crate::score::{Determinant, Form, Score};
 
 /// Bounds on the graphs, and on memory.
 #[derive(Clone, Copy, Debug)]
@@ -32,15 +32,15 @@ pub struct Target {
     max_cells: f64,
     /// By number of parents, with one entry to spare.
     log_prior: Vec<f64>,
-    marks: Vec<Marks>,
+    pub(crate) marks: Vec<Marks>,
     pub(crate) cache: Cache,
 }
 
 /// What a node adds to the [`ParentSet`]s and families it is in.
 #[derive(Clone, Copy)]
-struct Marks {
-    as_member: Key,
-    as_child: Key,
+pub(crate) struct Marks {
+    pub(crate) as_member: Key,
+    pub(crate) as_child: Key,
     levels: f64,
 }
 
@@ -48,7 +48,7 @@ struct Marks {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct ParentSet {
     /// The xor of its members' random marks.
-    key: Key,
+    pub(crate) key: Key,
     /// The number of its configurations.
     cells: f64,
     pub(crate) size: usize,
@@ -82,9 +82,29 @@ impl Target {
         self.max_parents
     }
 
+    pub(crate) fn max_cells(&self) -> f64 {
+        self.max_cells
+    }
+
     /// The score, without prior or limits.
     pub fn score(&self) -> &Score {
         &self.score
+    }
+
+    /// The score, if it does without the cache.
+    pub(crate) fn uncached(&self) -> Option<&Determinant> {
+        match &self.score.form {
+            Form::Difference(function) => function.uncached(),
+            Form::Family(_) => None,
+        }
+    }
+
+    /// Makes room in the cache for searches, which ask for every pair a few times over.
+    pub(crate) fn expect_searches(&mut self) {
+        if self.uncached().is_none() {
+            self.cache.count_stored(8 * self.nodes() * self.nodes());
+            self.cache.grow_if_crowded();
+        }
     }
 
     #[inline(always)]
@@ -118,92 +138,8 @@ impl Target {
     }
 
     #[inline(always)]
-    fn allows(&self, node: NodeId, parents: ParentSet) -> bool {
+    pub(crate) fn allows(&self, node: NodeId, parents: ParentSet) -> bool {
         let cells = parents.cells * self.marks[node as usize].levels;
         parents.size <= self.max_parents && (cells <= self.max_cells || parents.size == 0)
-    }
-}
-
-/// One thread's access to a [`Target`].
-pub(crate) struct Scorer<'a> {
-    pub(crate) target: &'a Target,
-    scratch: Scratch,
-    members: Vec<NodeId>,
-    misses: usize,
-}
-
-impl<'a> Scorer<'a> {
-    pub(crate) fn new(target: &'a Target) -> Self {
-        Self { target, scratch: Scratch::default(), members: Vec::new(), misses: 0 }
-    }
-
-    /// The log likelihood of a family, or minus infinity beyond the limits.
-    ///
-    /// `list` appends the parents in any order, and is called only if the cache lacks the answer.
-    #[inline(always)]
-    pub(crate) fn local(
-        &mut self,
-        node: NodeId,
-        parents: ParentSet,
-        list: impl Fn(&mut Vec<NodeId>),
-    ) -> f64 {
-        let target = self.target;
-        if !target.allows(node, parents) {
-            return f64::NEG_INFINITY;
-        }
-        let marks = &target.marks[node as usize];
-        match &target.score.form {
-            Form::Difference(function) => {
-                let of_set = |set: &[NodeId], scratch: &mut Scratch| function.of_set(set, scratch);
-                let family = |members: &mut Vec<NodeId>| {
-                    list(members);
-                    members.push(node);
-                };
-                self.cached(parents.key ^ marks.as_member, family, of_set)
-                    - self.cached(parents.key, &list, of_set)
-            }
-            Form::Family(function) => {
-                let of_family =
-                    |set: &[NodeId], scratch: &mut Scratch| function.of_family(node, set, scratch);
-                self.cached(parents.key ^ marks.as_child, list, of_family)
-            }
-        }
-    }
-
-    pub(crate) fn local_of(&mut self, node: NodeId, parents: &[NodeId]) -> f64 {
-        self.local(node, self.target.set_of(parents), |members| members.extend(parents))
-    }
-
-    #[inline(always)]
-    fn cached(
-        &mut self,
-        key: Key,
-        list: impl Fn(&mut Vec<NodeId>),
-        compute: impl Fn(&[NodeId], &mut Scratch) -> f64,
-    ) -> f64 {
-        self.target.cache.get(key).unwrap_or_else(|| self.miss(key, &list, &compute))
-    }
-
-    #[inline(never)]
-    fn miss(
-        &mut self,
-        key: Key,
-        list: &dyn Fn(&mut Vec<NodeId>),
-        compute: &dyn Fn(&[NodeId], &mut Scratch) -> f64,
-    ) -> f64 {
-        self.members.clear();
-        list(&mut self.members);
-        // In one order, so that a cached value depends on its set alone.
-        self.members.sort_unstable();
-        let value = compute(&self.members, &mut self.scratch);
-        self.misses += 1;
-        self.target.cache.put(key, value, self.misses);
-        value
-    }
-}
-
-impl Drop for Scorer<'_> {
-    fn drop(&mut self) {
-        self.target.cache.count_stored(self.misses);
     }
 }

@@ -72,6 +72,7 @@ impl Sampler {
         job: &Job,
     ) -> Result<(), SampleError> {
         assert_eq!(out.len(), rows * self.model.visible().count());
+        job.report(|progress| progress.begin("simulating", "rows", Some(rows as u64)));
         let sources = Sources { model: &self.model, errors, purpose: PURPOSE, loaded: Vec::new() };
         self.program.run(&sources, rows, out.chunks_mut(rows.max(1)).collect(), job)
     }

@@ -12,9 +12,7 @@ const LN_2_REST: f64 = 2.319_046_813_846_299_6e-17;
 fn split_exp(x: f64) -> (f64, f64) {
     let k = x.mul_add(LOG2_E, ROUNDER) - ROUNDER;
     let r = k.mul_add(-LN_2_REST, k.mul_add(-LN_2, x));
-    let even = polynomial(r * r, &const { taylor::<6>(2, 2, 1.0) });
-    let odd = polynomial(r * r, &const { taylor::<6>(3, 2, 1.0) });
-    (k, odd.mul_add(r, even).mul_add(r * r, r))
+    (k, polynomial(r, &const { taylor::<12>(2, 1, 1.0) }).mul_add(r * r, r))
 }
 
 /// 2 to the power of `k` rounded, for `k` within ±1022.

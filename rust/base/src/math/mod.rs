@@ -42,11 +42,14 @@ pub fn sum_by<T: Copy>(values: &[T], term: impl Fn(T) -> f64) -> f64 {
 /// A polynomial with `coefficients` in rising order of power.
 #[inline(always)]
 fn polynomial<const N: usize>(x: f64, coefficients: &[f64; N]) -> f64 {
-    let mut value = coefficients[N - 1];
-    for power in (0..N - 1).rev() {
-        value = value.mul_add(x, coefficients[power]);
+    // Even and odd powers are summed apart: two short chains keep the processor busier than one.
+    let square = x * x;
+    let mut halves = [coefficients[N - 2], coefficients[N - 1]];
+    for power in (0..N - 2).rev() {
+        let half = &mut halves[(N - power) % 2];
+        *half = half.mul_add(square, coefficients[power]);
     }
-    value
+    halves[1 - N % 2].mul_add(x, halves[N % 2])
 }
 
 /// The Taylor coefficients `sign^k / (first + step·k)!`.

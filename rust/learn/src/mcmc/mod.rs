@@ -5,9 +5,15 @@
 //! synchronised rounds of counted steps, so the result does not depend on the threads.
 
 mod chain;
+mod checkpoint;
+mod diagnostics;
+mod driver;
+mod exploration;
+mod gibbs;
 mod moves;
-mod order;
+mod placement;
 mod run;
+mod schedule;
 mod state;
 mod tuning;
 mod window;
@@ -15,46 +21,92 @@ mod window;
 use std::time::Duration;
 
 use causalith_base::Job;
+use causalith_graph::Edge;
+use serde::Serialize;
 
-use crate::{Posterior, Target};
+use crate::search::MustStop;
+use crate::{Target, TracePoint};
 
+pub use checkpoint::Checkpoint;
+pub use driver::sample;
 pub use moves::MoveMix;
-pub(crate) use order::Order;
 
-/// How to run the chains.
+/// What every part of a run works with.
+#[derive(Clone, Copy)]
+struct Context<'a> {
+    target: &'a Target,
+    job: &'a Job,
+    must_stop: MustStop<'a>,
+}
+
+/// How a chain moves.
+#[derive(Clone, Copy, Debug, Serialize)]
+pub enum Method {
+    /// Tuned local moves, for any number of nodes and parents.
+    Local(MoveMix),
+    /// The blocked Gibbs sampler of Goudie and Mukherjee (2016), on tables of all parent sets.
+    Gibbs {
+        /// The nodes whose parents are redrawn together, from 1 to 4.
+        block: usize,
+        /// The steps of each chain.
+        steps: u64,
+        /// How many of those are left out; fewer than all.
+        burn_in: u64,
+    },
+}
+
+/// A run after one of its rounds.
 #[derive(Clone, Debug)]
-pub struct Settings {
+pub struct Status {
+    /// Each chain, and the graph it is at.
+    pub chains: Vec<(TracePoint, Vec<Edge>)>,
+    /// The largest Monte Carlo error of an edge when it was last measured.
+    pub largest_error: Option<f64>,
+}
+
+/// How to run the chains. A checkpoint holds for one value of the fields that are serialised.
+#[derive(Clone, Serialize)]
+pub struct Settings<'a> {
     /// Decides everything random.
+    #[serde(skip)]
     pub seed: u64,
+    /// How a chain moves.
+    pub method: Method,
     /// The number of independent chains, at least 1.
     pub chains: usize,
     /// The error that edge probabilities should stay within.
     pub tolerance: f64,
-    /// The steps of each chain, warm-up included. Without it the run ends when it has converged.
+    /// The steps of each chain of [`Method::Local`], warm-up included. Without it the run ends when
+    /// it has converged.
     pub steps: Option<u64>,
-    /// Ends the run early.
-    pub time_limit: Option<Duration>,
     /// The number of graphs to keep.
     pub draws: usize,
-    /// How often each move is tried.
-    pub moves: MoveMix,
+    /// The edges of the graph that the trace measures its distance to.
+    pub reference: Option<Vec<Edge>>,
+    /// Ends the run early.
+    #[serde(skip)]
+    pub time_limit: Option<Duration>,
+    /// Where the run is saved as it goes, and resumed from.
+    #[serde(skip)]
+    pub checkpoint: Option<Checkpoint>,
+    /// Called after every round. It may cancel the job.
+    #[serde(skip)]
+    pub observer: Option<&'a (dyn Fn(&Status) + Sync)>,
 }
 
-impl Default for Settings {
+impl Default for Settings<'_> {
     fn default() -> Self {
         Self {
             seed: 0,
+            method: Method::Local(MoveMix::default()),
             chains: 4,
             tolerance: 0.05,
             steps: None,
-            time_limit: None,
             draws: 1000,
-            moves: MoveMix::default(),
+            reference: None,
+            time_limit: None,
+            checkpoint: None,
+            observer: None,
         }
     }
-}
-
-/// Samples `target`. A job that is cancelled returns what was sampled until then.
-pub fn sample(target: &mut Target, settings: &Settings, job: &Job) -> Posterior {
-    run::Run::new(target, settings, job).complete()
 }

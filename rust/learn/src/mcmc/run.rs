@@ -1,220 +1,317 @@
-//! The schedule of a run, and the rule that ends it.
+//! All that a run remembers between two rounds, and the rule that ends it.
 
-use std::time::Instant;
+use causalith_base::{Generator, Stream};
+use causalith_graph::Edge;
+use rustc_hash::FxHashSet;
+use serde::{Deserialize, Serialize};
 
-use causalith_base::{Job, Stream};
-
-use super::Settings;
-use super::chain::{Chain, Round};
-use super::moves::Heat;
-use super::state::edges_of;
-use super::tuning::Tuning;
+use super::chain::{Chain, Draw, Round, best_of};
+use super::diagnostics::r_hat_and_effective_size;
+use super::exploration::Exploration;
+use super::gibbs::{BlockMoves, Tables};
+use super::moves::{Heat, LocalMoves};
+use super::schedule::{Epoch, FEWEST_BATCHES, Role, share};
+use super::tuning::{Lessons, Tuning, merged, observed_jumps};
 use super::window::Window;
-use crate::{Posterior, Target};
+use super::{Context, Method, Settings, Status, placement};
+use crate::parents::edges_of;
+use crate::{Posterior, TracePoint, knob};
 
-/// An epoch is judged from this many batches on, and ends at the latest after twice as many.
-const FEWEST_BATCHES: usize = 8;
-const LONGEST_ROUND: u64 = 1 << 21;
-const HEAT_STAGES: u64 = 12;
+/// The draws of an epoch that jumps are learned from.
+const TUNING_DRAWS: usize = 512;
+/// The points that a warm-up epoch leaves in the trace, for each chain.
+const TRACE_POINTS: usize = 16;
+/// Fewer than by batches, since among many rough estimates the largest is inflated by chance.
+const CHAIN_ERRORS_PER_TOLERANCE: f64 = 2.5;
+const HIGHEST_R_HAT: f64 = 1.05;
 
-pub(super) struct Run<'a> {
-    target: &'a mut Target,
-    settings: &'a Settings,
-    job: &'a Job,
-    deadline: Option<Instant>,
-    chains: Vec<Chain>,
+#[derive(Clone, Deserialize, Serialize)]
+pub(super) struct Run {
+    seed: u64,
+    rng: Generator,
+    pub(super) chains: Vec<Chain>,
+    exploration: Exploration,
     tuning: Tuning,
     /// Of each chain.
-    steps: u64,
-    /// The longest window so far.
-    kept: Option<Window>,
-    converged: bool,
+    pub(super) steps: u64,
+    epoch: Epoch,
+    /// Rounds done of the batch under way.
+    rounds: u64,
+    window: Window,
+    /// The window of the epoch before, in case this one is cut short.
+    previous: Option<Window>,
+    /// Of the epochs before that.
+    trace: Vec<TracePoint>,
+    largest_error: Option<f64>,
+    pub(super) phase: Phase,
 }
 
-/// The job was cancelled, or the time is up.
-struct Stopped;
+#[derive(Clone, Copy, PartialEq, Eq, Deserialize, Serialize)]
+pub(super) enum Phase {
+    Sampling,
+    /// An epoch has ended, and the next is yet to be tuned.
+    Tuning,
+    Done {
+        converged: bool,
+    },
+}
 
-impl<'a> Run<'a> {
-    pub(super) fn new(target: &'a mut Target, settings: &'a Settings, job: &'a Job) -> Self {
-        let deadline = settings.time_limit.and_then(|limit| Instant::now().checked_add(limit));
-        let (nodes, stream) = (target.nodes(), Stream::new(settings.seed, "chains", ""));
+impl Run {
+    pub(super) fn start(settings: &Settings, context: Context) -> Self {
+        let (nodes, stream) = (context.target.nodes(), Stream::new(settings.seed, "chains", ""));
         let chain = |index| Chain::new(vec![Vec::new(); nodes], stream.generator(index));
-        let chains = (0..settings.chains as u64).map(chain).collect();
-        let tuning = Tuning::new(nodes, &[], job);
+        let mut chains: Vec<Chain> = (1..=settings.chains as u64).map(chain).collect();
+        let (exploration, tuning) = placement::start(&mut chains, context);
         Self {
-            target,
-            settings,
-            job,
-            deadline,
+            seed: settings.seed,
+            rng: stream.generator(0),
+            window: Window::new(chains.len()),
             chains,
+            exploration,
             tuning,
             steps: 0,
-            kept: None,
-            converged: false,
+            epoch: Epoch::plan(0, 0, nodes as u64, settings),
+            rounds: 0,
+            previous: None,
+            trace: Vec::new(),
+            largest_error: None,
+            phase: Phase::Sampling,
         }
     }
 
-    pub(super) fn complete(mut self) -> Posterior {
-        let finished = self.anneal().and_then(|()| self.sample()).is_ok();
-        let window = self.kept.take().unwrap_or_else(|| self.current_graphs());
-        let steps = self.steps;
-        if finished {
-            let _ = self.cool();
-        }
-        let best = self.chains.iter().map(|chain| &chain.best);
-        let best =
-            best.max_by(|a, b| a.log_weight.total_cmp(&b.log_weight)).expect("there is a chain");
-        Posterior {
-            edges: window.sorted_estimates(),
-            draws: thinned(window.draws, self.settings.draws),
-            best: edges_of(&best.parents).collect(),
-            best_log_weight: best.log_weight,
-            converged: self.converged,
-            steps,
-        }
-    }
-
-    fn nodes(&self) -> u64 {
-        self.target.nodes() as u64
-    }
-
-    /// Lets the likelihood in by degrees, from the empty graph.
-    fn anneal(&mut self) -> Result<(), Stopped> {
-        let usual = self.nodes() * (500 + 20 * self.nodes());
-        let steps = self.settings.steps.map_or(usual, |steps| usual.min(steps / 12));
-        (0..HEAT_STAGES).try_for_each(|stage| {
-            let likelihood = libm::pow(0.1, 1.0 - stage as f64 / HEAT_STAGES as f64);
-            self.advance(steps / HEAT_STAGES, Heat { likelihood, prior: 1.0 }, 0)
-        })?;
-        self.chains.iter_mut().for_each(|chain| chain.tally.clear());
-        Ok(())
-    }
-
-    fn sample(&mut self) -> Result<(), Stopped> {
-        let budget = 100_000_000 + 500_000 * self.nodes();
-        let mut batch_steps = 100 * self.nodes();
-        for epoch in 0.. {
-            let after = self.steps + batch_steps * FEWEST_BATCHES as u64;
-            match self.settings.steps {
-                Some(steps) if after > steps / 5 => return self.last_epoch(steps - self.steps),
-                None if after > budget / 2 => {
-                    return self.last_epoch(budget.saturating_sub(self.steps).max(budget / 2));
+    /// Advances every chain by one round. If it must stop, only the chains have changed.
+    pub(super) fn sample_round(
+        &mut self,
+        settings: &Settings,
+        tables: Option<&Tables>,
+        context: Context,
+    ) -> bool {
+        let Context { target, job, must_stop } = context;
+        let batch_steps = self.epoch.batch_steps(self.window.batches);
+        let rounds = Epoch::rounds(batch_steps, settings);
+        let batch_draws = (settings.draws.max(TUNING_DRAWS) as u64)
+            .div_ceil(settings.chains as u64 * self.epoch.batches);
+        let (steps, draws) =
+            (share(batch_steps, rounds, self.rounds), share(batch_draws, rounds, self.rounds));
+        let round = Round { target, first_step: self.steps, steps, draws, must_stop };
+        let hot = self.epoch.role == Role::Hot;
+        let heat = if hot {
+            {
+                let k = (knob("HN", 32.0) / target.nodes() as f64).min(1.0).sqrt();
+                Heat {
+                    likelihood: 1.0 - k * (1.0 - knob("HL", 0.5)),
+                    prior: 1.0 - k * (1.0 - knob("HP", 0.8)),
                 }
-                fixed => self.epoch(batch_steps, FEWEST_BATCHES, fixed.is_none() && epoch >= 2)?,
             }
-            if self.converged {
-                break;
+        } else {
+            Heat::POSTERIOR
+        };
+        job.map(&mut self.chains, |chain| match settings.method {
+            Method::Local(mix) => {
+                chain.advance(&round, |state, rng, scorer| {
+                    LocalMoves::new(state, rng, scorer, &self.tuning, heat, mix)
+                });
             }
-            let window = self.kept.as_ref().expect("an epoch has ended");
-            self.tuning = Tuning::new(self.target.nodes(), &window.sorted_estimates(), self.job);
-            batch_steps *= 2;
+            Method::Gibbs { block, .. } => {
+                let tables = tables.expect("a Gibbs run has tables");
+                chain.advance(&round, |state, rng, scorer| {
+                    BlockMoves::new(state, rng, scorer, tables, block)
+                });
+            }
+        });
+        if must_stop() {
+            return false;
         }
-        Ok(())
-    }
-
-    fn last_epoch(&mut self, steps: u64) -> Result<(), Stopped> {
-        let batches = steps.min(2 * FEWEST_BATCHES as u64);
-        self.advance(steps % batches, Heat::POSTERIOR, 0)?;
-        self.chains.iter_mut().for_each(|chain| chain.tally.clear());
-        self.epoch(steps / batches, batches as usize, false)?;
-        self.converged = self.kept.as_ref().is_some_and(|window| self.shortfall(window) <= 1.0);
-        Ok(())
-    }
-
-    /// Runs `batches` batches. If the epoch `may_end` the run, it goes on while that is in reach.
-    fn epoch(&mut self, batch_steps: u64, batches: usize, may_end: bool) -> Result<(), Stopped> {
-        let mut window = Window::new(self.chains.len(), batch_steps);
-        let draws = self.settings.draws.div_ceil(self.chains.len() * batches) as u64;
-        let outcome = loop {
-            if let Err(stopped) = self.advance(batch_steps, Heat::POSTERIOR, draws) {
-                break Err(stopped);
+        self.steps += steps;
+        self.rounds = (self.rounds + 1) % rounds;
+        if self.rounds == 0 {
+            self.window.add_batch(&mut self.chains, batch_steps);
+            if self.window.batches >= self.epoch.batches {
+                self.phase = self.judge(settings);
             }
-            window.add_batch(&mut self.chains);
-            if window.batches >= batches {
-                let shortfall = self.shortfall(&window);
-                self.converged = may_end && shortfall <= 1.0;
-                let in_reach =
-                    shortfall * shortfall * window.batches as f64 <= 3.0 * batches as f64;
-                if self.converged || !may_end || !in_reach {
-                    break Ok(());
+        }
+        true
+    }
+
+    fn judge(&mut self, settings: &Settings) -> Phase {
+        let window = &self.window;
+        let [by_batches, by_chains] = window.largest_errors();
+        self.largest_error = Some(by_batches.max(by_chains));
+        let shortfall = (by_batches * Posterior::ERRORS_PER_TOLERANCE)
+            .max(by_chains * CHAIN_ERRORS_PER_TOLERANCE)
+            / settings.tolerance;
+        let long_enough = window.batches >= FEWEST_BATCHES
+            && window.steps >= Epoch::fewest_steps(self.tuning.focus.len() as u64, settings);
+        let mixes = || {
+            r_hat_and_effective_size(&window.log_weights())
+                .is_some_and(|(r_hat, _)| r_hat <= HIGHEST_R_HAT)
+        };
+        let converged = shortfall <= 1.0 && long_enough && mixes();
+        // Going on is cheaper than starting afresh at twice the length, up to a point.
+        let in_reach = shortfall > 1.0
+            && shortfall * shortfall * window.batches as f64
+                <= knob("REACH", 3.0) * self.epoch.batches as f64;
+        match self.epoch.role {
+            Role::Last => Phase::Done { converged },
+            Role::Trial if converged => Phase::Done { converged },
+            Role::Trial if in_reach => Phase::Sampling,
+            _ => Phase::Tuning,
+        }
+    }
+
+    /// Turns the epoch that has ended into warm-up for the next. If it must stop, only the chains
+    /// have changed.
+    pub(super) fn retune(&mut self, settings: &Settings, context: Context) -> bool {
+        let nodes = context.target.nodes();
+        if let Method::Local(_) = settings.method {
+            let t = std::time::Instant::now();
+            let (mut exploration, mut rng) = (self.exploration.clone(), self.rng.clone());
+            let estimates = self.window.sorted_estimates();
+            let draws: Vec<&[Edge]> =
+                self.window.thinned_draws(TUNING_DRAWS).map(|draw| &draw.edges[..]).collect();
+            let mut jumps = observed_jumps(nodes, &estimates, &draws, &mut rng);
+            let t1 = t.elapsed();
+            let graphs = exploration.resume(&self.chains, self.window.steps, &mut rng, context);
+            placement::lift(&mut self.chains, &graphs, self.epoch.role == Role::Hot, context);
+            if (context.must_stop)() {
+                return false;
+            }
+            let weight = knob("FW", 0.2) / exploration.jumps.len().max(nodes) as f64;
+            jumps.extend(exploration.jumps.iter().map(|jump| (jump.clone(), weight)));
+            // A jump that did its work leaves no error behind, and would be forgotten.
+            let memory = knob("MEM", 1.5);
+            jumps.extend(
+                self.tuning.jumps.iter().map(|(jump, weight)| (jump.clone(), memory * weight)),
+            );
+            let jumps = merged(jumps, 2048 + 32 * nodes);
+            self.tuning = Tuning::new(
+                Lessons {
+                    focus: &self.tuning.focus,
+                    edges: &estimates,
+                    hints: &exploration.hints,
+                    jumps,
+                },
+                context.job,
+            );
+            (self.exploration, self.rng) = (exploration, rng);
+            if knob("DEBUG", 0.0) > 0.0 {
+                let mut e = estimates.clone();
+                e.sort_by(|a, b| b.mc_error.total_cmp(&a.mc_error));
+                if knob("DEBUG", 0.0) > 1.0 {
+                    for x in e.iter().take(4) {
+                        let mut js: Vec<_> = self
+                            .tuning
+                            .jumps
+                            .iter()
+                            .filter(|j| j.0.edges().iter().any(|y| y.0 == x.edge))
+                            .collect();
+                        let n = js.len();
+                        js.sort_by_key(|j| j.0.edges().len());
+                        eprintln!(
+                            "  {:?} focus {:.1} {n} {:?}",
+                            x.edge,
+                            self.tuning.focus[x.edge.1 as usize],
+                            js.iter()
+                                .map(|j| j.0.edges().len())
+                                .step_by(n / 10 + 1)
+                                .collect::<Vec<_>>()
+                        );
+                    }
                 }
+                let bad = e.iter().filter(|e| e.mc_error > 0.0125).count();
+                eprintln!(
+                    "epoch {} steps {} tune {t1:.1?} {:.1?} bad {bad} stuck {} best {:?} worst {:?}",
+                    self.epoch.index,
+                    self.steps,
+                    t.elapsed(),
+                    e.iter().filter(|e| e.chain_gap > 0.8).count(),
+                    self.chains.iter().map(|c| c.best.log_weight.round()).collect::<Vec<_>>(),
+                    e.iter()
+                        .take(4)
+                        .map(|e| format!("{:?} {:.2} {:.3}", e.edge, e.probability, e.mc_error))
+                        .collect::<Vec<_>>()
+                );
+            }
+        }
+        let ended = std::mem::replace(&mut self.window, Window::new(self.chains.len()));
+        if let Some(older) = self.previous.replace(ended) {
+            self.trace.extend(trace_of(&older, true, settings));
+        }
+        self.epoch = Epoch::plan(self.epoch.index + 1, self.steps, nodes as u64, settings);
+        self.phase = Phase::Sampling;
+        true
+    }
+
+    pub(super) fn status(&self, settings: &Settings) -> Status {
+        let window = Window::snapshot(&self.chains, self.steps);
+        let points =
+            trace_of(&window, matches!(self.epoch.role, Role::Hot | Role::WarmUp), settings);
+        let graphs = window.draws.into_iter().flatten().map(|draw| draw.edges);
+        Status {
+            chains: points.into_iter().zip(graphs).collect(),
+            largest_error: self.largest_error,
+        }
+    }
+
+    pub(super) fn into_posterior(mut self, settings: &Settings, context: Context) -> Posterior {
+        let is_done = matches!(self.phase, Phase::Done { .. });
+        let window = match self.previous.take() {
+            Some(previous) if !is_done && previous.steps > self.window.steps => previous,
+            None if self.window.steps == 0 => Window::snapshot(&self.chains, self.steps),
+            previous => {
+                self.trace.extend(
+                    previous.iter().flat_map(|previous| trace_of(previous, true, settings)),
+                );
+                self.window
             }
         };
-        if window.batches > 0
-            && (outcome.is_ok() || window.steps() >= self.kept.as_ref().map_or(0, Window::steps))
-        {
-            self.kept = Some(window);
+        self.trace.extend(trace_of(&window, false, settings));
+        if is_done {
+            placement::cool(
+                &mut self.chains,
+                (self.steps / 100).max(200 * context.target.nodes() as u64),
+                &self.tuning,
+                context,
+            );
         }
-        outcome
-    }
-
-    /// By what factor the worst edge's error exceeds what the tolerance allows.
-    fn shortfall(&self, window: &Window) -> f64 {
-        let error = window.estimates().map(|estimate| estimate.mc_error).fold(0.0, f64::max);
-        self.job.report(|progress| progress.note = format!("largest error {error:.3}"));
-        let too_short = window.batches < FEWEST_BATCHES || window.steps() < 1000 * self.nodes();
-        if too_short {
-            f64::INFINITY
-        } else {
-            error * Posterior::ERRORS_PER_TOLERANCE / self.settings.tolerance
+        let (best, diagnostics) =
+            (best_of(&self.chains), r_hat_and_effective_size(&window.log_weights()));
+        Posterior {
+            edges: window.sorted_estimates(),
+            draws: window.thinned_draws(settings.draws).map(|draw| draw.edges.clone()).collect(),
+            best: edges_of(&best.parents).collect(),
+            best_log_weight: best.log_weight,
+            converged: self.phase == Phase::Done { converged: true },
+            steps: self.steps,
+            seed: self.seed,
+            trace: self.trace,
+            r_hat: diagnostics.map(|both| both.0),
+            effective_size: diagnostics.map(|both| both.1),
+            log_evidence: None,
         }
-    }
-
-    /// Searches on from each chain's best graph, ever more greedily.
-    fn cool(&mut self) -> Result<(), Stopped> {
-        let steps = self.steps / 50 / HEAT_STAGES;
-        self.chains.iter_mut().for_each(|chain| chain.parents.clone_from(&chain.best.parents));
-        (1..=HEAT_STAGES).try_for_each(|stage| {
-            let power =
-                libm::pow(30.0, (stage * stage) as f64 / (HEAT_STAGES * HEAT_STAGES) as f64);
-            self.advance(steps, Heat { likelihood: power, prior: power }, 0)
-        })
-    }
-
-    fn advance(&mut self, steps: u64, heat: Heat, draws: u64) -> Result<(), Stopped> {
-        let (job, deadline) = (self.job, self.deadline);
-        let must_stop =
-            || job.check().is_err() || deadline.is_some_and(|deadline| Instant::now() >= deadline);
-        let rounds = steps.div_ceil(LONGEST_ROUND);
-        let share = |total: u64, round: u64| total / rounds + u64::from(round < total % rounds);
-        for index in 0..rounds {
-            self.target.cache.grow_if_crowded();
-            let round = Round {
-                target: self.target,
-                tuning: &self.tuning,
-                moves: self.settings.moves,
-                heat,
-                steps: share(steps, index),
-                draws: share(draws, index),
-                must_stop: &must_stop,
-            };
-            if job.map(&mut self.chains, |chain| chain.advance(&round)).contains(&false) {
-                return Err(Stopped);
-            }
-            self.steps += round.steps;
-            job.report(|progress| progress.done = self.steps);
-        }
-        Ok(())
-    }
-
-    /// All there is to show of a run that was stopped before its first batch.
-    fn current_graphs(&mut self) -> Window {
-        for chain in &mut self.chains {
-            chain.tally = edges_of(&chain.parents).map(|edge| (edge, 1)).collect();
-            chain.draws = vec![edges_of(&chain.parents).collect()];
-        }
-        let mut window = Window::new(self.chains.len(), 1);
-        window.add_batch(&mut self.chains);
-        window
     }
 }
 
-/// At most `count` of `items`, evenly spaced.
-fn thinned<T>(items: Vec<T>, count: usize) -> Vec<T> {
-    let total = items.len();
-    let kept = items
-        .into_iter()
-        .enumerate()
-        .filter(|(index, _)| (index + 1) * count / total > index * count / total);
-    kept.map(|(_, item)| item).collect()
+/// The draws of a window as points; of a warm-up window, only a few.
+fn trace_of(window: &Window, warm_up: bool, settings: &Settings) -> Vec<TracePoint> {
+    let pair = |&(a, b): &Edge| (a.min(b), a.max(b));
+    let reference: Option<FxHashSet<Edge>> =
+        settings.reference.as_ref().map(|edges| edges.iter().map(pair).collect());
+    let point = |(draw, index): (&Draw, usize)| {
+        let distance = reference.as_ref().map_or(0, |reference| {
+            let shared = draw.edges.iter().filter(|edge| reference.contains(&pair(edge))).count();
+            draw.edges.len() + reference.len() - 2 * shared
+        });
+        let (chain, edges) = ((index % settings.chains) as u32, draw.edges.len() as u32);
+        TracePoint {
+            step: draw.step,
+            chain,
+            log_weight: draw.log_weight,
+            edges,
+            distance: distance as u32,
+            warm_up,
+        }
+    };
+    let each = if warm_up { TRACE_POINTS } else { window.draws[0].len() };
+    window.thinned_draws(each * settings.chains).zip(0..).map(point).collect()
 }

@@ -2,9 +2,11 @@
 
 use causalith_graph::{Edge, NodeId};
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 
-use super::Order;
-use crate::target::{ParentSet, Scorer};
+use crate::parents::{Order, Parents, edges_of};
+use crate::scorer::Scorer;
+use crate::target::ParentSet;
 
 /// The steps for which each edge was present.
 pub(super) type Tally = FxHashMap<Edge, u64>;
@@ -17,8 +19,7 @@ pub(super) struct Family {
 }
 
 pub(super) struct State {
-    /// Sorted.
-    pub(super) parents: Vec<Vec<NodeId>>,
+    pub(super) parents: Parents,
     pub(super) families: Vec<Family>,
     pub(super) order: Order,
     /// The log likelihood plus the log prior factors.
@@ -33,22 +34,16 @@ pub(super) struct State {
     is_changed: Vec<bool>,
 }
 
-/// A graph as its sorted parent lists, with its log weight.
-#[derive(Clone, Debug)]
+/// A graph with its log weight.
+#[derive(Clone, Debug, Deserialize, Serialize)]
 pub(super) struct Scored {
-    pub(super) parents: Vec<Vec<NodeId>>,
+    pub(super) parents: Parents,
     pub(super) log_weight: f64,
-}
-
-pub(super) fn edges_of(parents: &[Vec<NodeId>]) -> impl Iterator<Item = Edge> {
-    (0..)
-        .zip(parents)
-        .flat_map(|(child, parents)| parents.iter().map(move |&parent| (parent, child)))
 }
 
 impl State {
     /// Takes up a graph, and a tally to add to.
-    pub(super) fn new(parents: Vec<Vec<NodeId>>, tally: Tally, scorer: &mut Scorer) -> Self {
+    pub(super) fn new(parents: Parents, tally: Tally, scorer: &mut Scorer) -> Self {
         let nodes = parents.len();
         let mut state = Self {
             families: Vec::with_capacity(nodes),
@@ -90,6 +85,16 @@ impl State {
         }
     }
 
+    /// Adds an absent edge unless it closes a cycle, and says whether it did.
+    pub(super) fn add_if_acyclic(&mut self, parent: NodeId, child: NodeId) -> bool {
+        let acyclic = !self.order.reaches(child, &[parent], &self.parents);
+        if acyclic {
+            self.toggle(parent, child);
+            self.order.repair(child, &self.parents);
+        }
+        acyclic
+    }
+
     /// Brings the records of `node` up to date, once the graph is acyclic again.
     pub(super) fn settle(&mut self, node: NodeId, scorer: &mut Scorer) {
         let (target, parents) = (scorer.target, &self.parents[node as usize]);
@@ -121,7 +126,7 @@ impl State {
     }
 
     /// The parent lists, and the tally up to now.
-    pub(super) fn finish(mut self) -> (Vec<Vec<NodeId>>, Tally) {
+    pub(super) fn finish(mut self) -> (Parents, Tally) {
         for edge in edges_of(&self.parents) {
             let time = self.tally.entry(edge).or_default();
             *time = time.wrapping_add(self.clock);

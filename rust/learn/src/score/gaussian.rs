@@ -5,11 +5,10 @@ use std::f64::consts::{PI, TAU};
 use causalith_graph::NodeId;
 use libm::{lgamma, log};
 
-use super::{FamilyFunction, Form, Moments, Score, Scratch, SetFunction};
+use super::determinant::Determinant;
+use super::matrix::Matrix;
+use super::{FamilyFunction, Form, Moments, Score, Scratch};
 use crate::LearnError;
-
-/// The least share of its variance that a column keeps, so that collinear ones score finitely.
-const LEAST_RESIDUAL: f64 = 1e-13;
 
 impl Score {
     /// BGe with prior mean 0, as corrected by Kuipers, Moffa and Heckerman (2014).
@@ -78,74 +77,6 @@ impl Score {
     }
 }
 
-/// A positive definite matrix with a row for each node.
-struct Matrix {
-    nodes: usize,
-    entries: Vec<f64>,
-}
-
-impl Matrix {
-    /// The scatter, plus `mean_weight` times the outer product of the means, plus a ridge.
-    fn new(moments: Moments, mean_weight: f64, ridge: f64) -> Self {
-        let Moments { means, scatter: mut entries, .. } = moments;
-        for (node, row) in entries.chunks_mut(means.len()).enumerate() {
-            row.iter_mut()
-                .zip(&means)
-                .for_each(|(entry, mean)| *entry += mean_weight * (means[node] * mean));
-            row[node] += ridge;
-        }
-        Self { nodes: means.len(), entries }
-    }
-
-    fn row(&self, node: NodeId) -> &[f64] {
-        &self.entries[node as usize * self.nodes..][..self.nodes]
-    }
-
-    /// Factors the submatrix on `set` as L D Lᵀ, and passes each entry of D to `visit`: what is
-    /// left of a member's diagonal entry, given the members before it.
-    #[inline(always)]
-    fn pivots(&self, set: &[NodeId], work: &mut Vec<f64>, mut visit: impl FnMut(f64)) {
-        let size = set.len();
-        work.resize(work.len().max(size * (size + 1)), 0.0);
-        // Each row of `factor` holds a row of L, and 1/D on the diagonal.
-        let (scaled, factor) = work.split_at_mut(size);
-        for (i, &member) in set.iter().enumerate() {
-            let entries = self.row(member);
-            let (done, row) = factor.split_at_mut(i * size);
-            let mut pivot = entries[member as usize];
-            for (j, above) in done.chunks_exact(size).enumerate() {
-                let explained: f64 = above[..j].iter().zip(&*scaled).map(|(a, b)| a * b).sum();
-                scaled[j] = entries[set[j] as usize] - explained;
-                row[j] = scaled[j] * above[j];
-                pivot -= row[j] * scaled[j];
-            }
-            let pivot = pivot.max(LEAST_RESIDUAL * entries[member as usize]);
-            row[i] = 1.0 / pivot;
-            visit(pivot);
-        }
-    }
-}
-
-/// F(Y) = constant - weight · ln det(Y), both of which depend on the size of Y alone.
-struct Determinant {
-    matrix: Matrix,
-    by_size: Vec<(f64, f64)>,
-}
-
-impl SetFunction for Determinant {
-    fn of_set(&self, set: &[NodeId], scratch: &mut Scratch) -> f64 {
-        let (mut product, mut ln_det) = (1.0, 0.0);
-        self.matrix.pivots(set, &mut scratch.matrix, |pivot| {
-            product *= pivot;
-            if !(1e-100..1e100).contains(&product) {
-                ln_det += log(std::mem::replace(&mut product, 1.0));
-            }
-        });
-        let (constant, weight) = self.by_size[set.len()];
-        constant - weight * (ln_det + log(product))
-    }
-}
-
 struct GPrior {
     matrix: Matrix,
     rows: f64,
@@ -155,9 +86,7 @@ struct GPrior {
 
 impl FamilyFunction for GPrior {
     fn of_family(&self, node: NodeId, parents: &[NodeId], scratch: &mut Scratch) -> f64 {
-        let mut residual = 0.0;
-        self.matrix
-            .pivots(&[parents, &[node]].concat(), &mut scratch.matrix, |pivot| residual = pivot);
+        let residual = self.matrix.factor(&[parents, &[node]].concat(), &mut scratch.matrix).1;
         let shrunk = (self.matrix.row(node)[node as usize] + self.g * residual) / (1.0 + self.g);
         self.constant
             - parents.len() as f64 / 2.0 * libm::log1p(self.g)

@@ -1,12 +1,15 @@
 //! Local scores: the log marginal likelihood of a node given its parents, or a stand-in for it.
 
+mod determinant;
 mod discrete;
 mod gaussian;
+mod matrix;
 mod moments;
 
 use causalith_base::counting::Counter;
 use causalith_graph::NodeId;
 
+pub(crate) use determinant::Determinant;
 pub use moments::Moments;
 
 /// A decomposable score of some data.
@@ -28,6 +31,11 @@ pub(crate) enum Form {
 pub(crate) trait SetFunction: Send + Sync {
     /// `set` is sorted.
     fn of_set(&self, set: &[NodeId], scratch: &mut Scratch) -> f64;
+
+    /// This function, if it is quicker to compute than to look up.
+    fn uncached(&self) -> Option<&Determinant> {
+        None
+    }
 }
 
 pub(crate) trait FamilyFunction: Send + Sync {

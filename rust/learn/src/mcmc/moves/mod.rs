@@ -1,5 +1,6 @@
-//! The moves of a chain. Each leaves the posterior unchanged by itself.
+//! The local moves of a chain. Each leaves the posterior unchanged by itself.
 
+mod jump;
 mod pair;
 mod single;
 
@@ -7,13 +8,16 @@ use causalith_base::Generator;
 use causalith_graph::NodeId;
 use rand::{Rng, RngExt};
 use rand_distr::Exp1;
+use serde::Serialize;
 
+use super::chain::Kernel;
 use super::state::State;
 use super::tuning::Tuning;
-use crate::target::Scorer;
+use crate::knob;
+use crate::scorer::Scorer;
 
 /// How often each move is tried, in proportion to the others.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 pub struct MoveMix {
     /// Add a parent, or drop one.
     pub birth_death: u8,
@@ -21,11 +25,18 @@ pub struct MoveMix {
     pub swap: u8,
     /// Redraw the direction of an edge together with the parents of both its ends.
     pub pair: u8,
+    /// Trade a set of edges for another that warm-up saw in its place.
+    pub jump: u8,
 }
 
 impl Default for MoveMix {
     fn default() -> Self {
-        Self { birth_death: 10, swap: 4, pair: 2 }
+        Self {
+            birth_death: knob("MB", 10.0) as u8,
+            swap: knob("MS", 1.0) as u8,
+            pair: knob("MP", 2.0) as u8,
+            jump: knob("MJ", 10.0) as u8,
+        }
     }
 }
 
@@ -41,19 +52,21 @@ impl Heat {
 }
 
 /// A chain at work.
-pub(super) struct Mover<'a> {
-    pub(super) state: State,
-    pub(super) rng: Generator,
+pub(super) struct LocalMoves<'a> {
+    state: State,
+    rng: Generator,
     scorer: Scorer<'a>,
     tuning: &'a Tuning,
     heat: Heat,
-    mix: MoveMix,
+    /// The running sums of the mix.
+    bounds: [u32; 4],
     /// ln k, for k up to the number of nodes.
     ln_count: Vec<f64>,
-    pair: pair::Scratch,
+    pair: Option<Box<pair::Scratch>>,
+    af: usize,
 }
 
-impl<'a> Mover<'a> {
+impl<'a> LocalMoves<'a> {
     pub(super) fn new(
         state: State,
         rng: Generator,
@@ -63,28 +76,22 @@ impl<'a> Mover<'a> {
         mix: MoveMix,
     ) -> Self {
         let ln_count = (0..=state.parents.len()).map(|count| libm::log(count as f64)).collect();
-        Self { state, rng, scorer, tuning, heat, mix, ln_count, pair: pair::Scratch::default() }
-    }
-
-    #[inline(always)]
-    pub(super) fn step(&mut self) {
-        let MoveMix { birth_death, swap, pair } = self.mix;
-        let (birth_death, swap, pair) = (u64::from(birth_death), u64::from(swap), u64::from(pair));
-        let bits = self.rng.next_u64();
-        let node = (((bits >> 32) * self.state.parents.len() as u64) >> 32) as NodeId;
-        let choice = ((bits & 0xffff) * (birth_death + swap + pair)) >> 16;
-        if choice < birth_death && bits >> 16 & 1 == 0 {
-            self.birth(node);
-        } else if let Some(parent) = self.any_parent(node) {
-            if choice < birth_death {
-                self.death(parent, node);
-            } else if choice < birth_death + swap {
-                self.swap(parent, node);
-            } else {
-                self.redraw_pair(parent, node);
-            }
+        let mut sum = 0;
+        let bounds = [mix.birth_death, mix.swap, mix.pair, mix.jump].map(|share| {
+            sum += u32::from(share);
+            sum
+        });
+        Self {
+            state,
+            rng,
+            scorer,
+            tuning,
+            heat,
+            bounds,
+            ln_count,
+            pair: None,
+            af: knob("AF", 2.0) as usize,
         }
-        self.state.clock += 1;
     }
 
     #[inline(always)]
@@ -105,5 +112,38 @@ impl<'a> Mover<'a> {
     #[inline(always)]
     fn accepts(&mut self, log_ratio: f64) -> bool {
         log_ratio + self.rng.sample::<f64, _>(Exp1) > 0.0
+    }
+}
+
+impl Kernel for LocalMoves<'_> {
+    #[inline(always)]
+    fn step(&mut self) {
+        let [birth_death, swap, pair, all] = self.bounds;
+        let (bits, tuning) = (self.rng.next_u64(), self.tuning);
+        let (choice, place) = ((u32::from(bits as u16) * all) >> 16, (bits >> 32) as u32);
+        if choice >= pair {
+            tuning.draw_jump(place).into_iter().for_each(|jump| self.jump(jump));
+        } else if choice >= swap {
+            tuning.pairs.draw(place).into_iter().for_each(|pair| self.redraw_pair(pair));
+        } else if let Some(node) = tuning.nodes.draw(place) {
+            if choice < birth_death && bits >> 16 & 1 == 0 {
+                self.birth(node);
+            } else if let Some(parent) = self.any_parent(node) {
+                if choice < birth_death {
+                    self.death(parent, node)
+                } else {
+                    self.swap(parent, node)
+                }
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn state(&mut self) -> &mut State {
+        &mut self.state
+    }
+
+    fn finish(self) -> (State, Generator) {
+        (self.state, self.rng)
     }
 }

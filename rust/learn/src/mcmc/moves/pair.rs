@@ -5,12 +5,12 @@
 //! which of those parents. With no second path between the ends, all such graphs are acyclic.
 
 use causalith_base::math::Unary;
-use causalith_graph::NodeId;
+use causalith_graph::{Edge, NodeId};
+use rand::Rng;
 use rand::seq::SliceRandom;
-use rand::{Rng, RngExt};
 
-use super::Mover;
-use crate::target::ParentSet;
+use super::LocalMoves;
+use crate::pick;
 
 /// The members of the union that are always redrawn. Each one more is half as likely, since it
 /// doubles the cost; the rest stay where they are.
@@ -23,7 +23,7 @@ pub(super) struct Scratch {
     union: Vec<NodeId>,
     /// For each end, the parents that stay.
     fixed: [Vec<NodeId>; 2],
-    sets: Vec<ParentSet>,
+    locals: Vec<[f64; 2]>,
     /// Four tables over the subsets of the free members: for each direction, tail and then head.
     logs: Vec<f64>,
     weights: Vec<f64>,
@@ -31,10 +31,15 @@ pub(super) struct Scratch {
     totals: Vec<f64>,
 }
 
-impl Mover<'_> {
-    pub(super) fn redraw_pair(&mut self, tail: NodeId, head: NodeId) {
-        let mut scratch = std::mem::take(&mut self.pair);
+impl LocalMoves<'_> {
+    pub(super) fn redraw_pair(&mut self, (a, b): Edge) {
         let state = &mut self.state;
+        let Some((tail, head)) =
+            [(a, b), (b, a)].into_iter().find(|&(tail, head)| state.has_edge(tail, head))
+        else {
+            return;
+        };
+        let mut scratch = self.pair.take().unwrap_or_default();
         scratch.union.clear();
         scratch.union.extend(state.parents[head as usize].iter().filter(|&&parent| parent != tail));
         if !state.order.reaches(tail, &scratch.union, &state.parents) {
@@ -45,7 +50,7 @@ impl Mover<'_> {
                 self.rewire(ends, reversed, subsets, &scratch.union[..free]);
             }
         }
-        self.pair = scratch;
+        self.pair = Some(scratch);
     }
 
     /// Completes the union, and returns how many of its members are free.
@@ -57,7 +62,7 @@ impl Mover<'_> {
                 .iter()
                 .filter(|&&parent| !state.has_edge(parent, ends[1])),
         );
-        let free = (ALWAYS_FREE + self.rng.next_u64().trailing_zeros() as usize)
+        let free = (self.af + self.rng.next_u64().trailing_zeros() as usize)
             .min(MOST_FREE)
             .min(union.len());
         if free < union.len() {
@@ -72,32 +77,15 @@ impl Mover<'_> {
     }
 
     fn weigh(&mut self, ends: [NodeId; 2], free: usize, scratch: &mut Scratch) {
-        let Scratch { union, fixed, sets, logs, .. } = scratch;
-        let (target, subsets) = (self.scorer.target, 1 << free);
+        let Scratch { union, fixed, locals, logs, .. } = scratch;
+        let subsets = 1 << free;
         logs.resize(4 * subsets, 0.0);
         for side in 0..2 {
-            let (node, other) = (ends[side], ends[1 - side]);
-            sets.clear();
-            sets.push(target.set_of(&fixed[side]));
-            for (bit, &member) in union[..free].iter().enumerate() {
-                (0..1 << bit).for_each(|subset| sets.push(target.with(sets[subset], member)));
-            }
-            for (subset, &set) in sets.iter().enumerate() {
-                let list = |members: &mut Vec<NodeId>| {
-                    members.extend(&fixed[side]);
-                    members.extend(
-                        (0..free).filter(|bit| subset >> bit & 1 == 1).map(|bit| union[bit]),
-                    );
-                };
-                let as_tail = self.scorer.local(node, set, list);
-                let as_head = self.scorer.local(node, target.with(set, other), |members| {
-                    list(members);
-                    members.push(other);
-                });
-                logs[2 * side * subsets + subset] = self.heated(as_tail, set.size);
-                // The edge was picked as one of its head's parents, which the weight must undo.
-                logs[(3 - 2 * side) * subsets + subset] =
-                    self.heated(as_head, set.size + 1) - self.ln_count[set.size + 1];
+            self.scorer.locals(ends[side], &fixed[side], &union[..free], ends[1 - side], locals);
+            for (subset, &[as_tail, as_head]) in locals.iter().enumerate() {
+                let parents = fixed[side].len() + subset.count_ones() as usize;
+                logs[2 * side * subsets + subset] = self.heated(as_tail, parents);
+                logs[(3 - 2 * side) * subsets + subset] = self.heated(as_head, parents + 1);
             }
         }
     }
@@ -141,22 +129,11 @@ impl Mover<'_> {
         if total < 1e-250 {
             return None;
         }
-        let chosen = self.pick(total, totals.iter().copied());
+        let chosen = pick(&mut self.rng, total, totals.iter().copied());
         let (direction, of_tail) = (chosen >> free, chosen & all);
         let head = weights[(2 * direction + 1) * subsets..][..subsets].iter().enumerate();
         let head = head.map(|(subset, &weight)| if subset | of_tail == all { weight } else { 0.0 });
-        Some((direction == 1, [of_tail, self.pick(head.clone().sum(), head)]))
-    }
-
-    /// An index in proportion to `weights`, which add up to `total` in this order.
-    fn pick(&mut self, total: f64, weights: impl Iterator<Item = f64>) -> usize {
-        let threshold = (self.rng.random::<f64>() * total).min(total.next_down());
-        let mut sum = 0.0;
-        let passed = weights.filter(|weight| {
-            sum += weight;
-            sum <= threshold
-        });
-        passed.count()
+        Some((direction == 1, [of_tail, pick(&mut self.rng, head.clone().sum(), head)]))
     }
 
     fn rewire(

@@ -4,10 +4,10 @@
 
 use causalith_graph::NodeId;
 
-use super::Mover;
+use super::LocalMoves;
 use crate::target::ParentSet;
 
-impl Mover<'_> {
+impl LocalMoves<'_> {
     #[inline(always)]
     pub(super) fn birth(&mut self, node: NodeId) {
         let Some(new) = self.new_parent(node) else { return };

@@ -1,28 +1,29 @@
-"""MCMC over all DAGs."""
+"""What all learners share: the posterior that they aim at."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Hashable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Any, Literal
 
 from causalith import _core, scores
 from causalith._arguments import choice, listing, number, resolve_seed, whole_number
 from causalith._labels import Labels
-from causalith._supervision import Progress, Supervision
-from causalith.errors import CausalithError, ConvergenceWarning, FitInterrupted
+from causalith._supervision import Supervision
+from causalith.errors import CausalithError, warn
 from causalith.learning.columns import TYPES
 from causalith.learning.posterior import Posterior
-from causalith.learning.problem import Problem, Types, warn
+from causalith.learning.problem import Problem, Types
+from causalith.learning.record import Record
 
 _CELLS_PER_ROW = 10
 _FEWEST_CELLS = 256
 
 
-@dataclass(frozen=True)
-class Learner:
-    """Samples the posterior over all DAGs within the stated limits.
+@dataclass(frozen=True, kw_only=True, repr=False)
+class BaseLearner:
+    """The options of every learner.
 
     Args:
         score: `"auto"` (BGe for continuous columns, BDeu for discrete ones), `"bge"`, `"bdeu"`,
@@ -61,66 +62,6 @@ class Learner:
         if self.seed is not None:
             resolve_seed(self.seed)
 
-    def fit(
-        self,
-        frame: Any,
-        *,
-        tolerance: float = 0.05,
-        steps: int | None = None,
-        max_seconds: float | None = None,
-        chains: int = 4,
-        draws: int = 1000,
-        threads: int | None = None,
-        progress: Progress = "auto",
-    ) -> Posterior:
-        """Sample until the chains agree. Ctrl-C raises `FitInterrupted`, with the draws so far.
-
-        Args:
-            frame: The data, a column for each variable.
-            tolerance: The error that every edge probability should stay within.
-            steps: Run each chain exactly this long, warm-up included, however soon they agree.
-            max_seconds: Stop sampling after this long, converged or not.
-            chains: The number of independent chains.
-            draws: The number of sampled graphs to keep for `Posterior.dags`.
-            threads: The most threads; by default all cores.
-            progress: Whether to show a bar; `"auto"` does in a terminal or notebook.
-        """
-        settings: dict[str, Any] = {
-            "tolerance": number("tolerance", tolerance, above=0, below=1),
-            "steps": None if steps is None else whole_number("steps", steps, least=1),
-            "max_seconds": None if max_seconds is None else number("max_seconds", max_seconds, 0),
-            "chains": whole_number("chains", chains, least=1, most=1024),
-            "draws": whole_number("draws", draws, least=1, most=10**6),
-            "seed": resolve_seed(self.seed),
-        }
-        with Supervision(threads, progress, "steps", settings["steps"]) as supervision:
-            problem = self._problem(frame)
-            max_cells = self._cell_limit(problem.rows) if problem.kind == "categorical" else None
-            target = _core.Target(
-                problem.build_score(bool(self.standardize), supervision),
-                self._edge_penalty(),
-                self._parent_limit(),
-                max_cells,
-                self._cache_bytes(),
-            )
-            sampled, interrupted = target.sample(settings, supervision)
-        max_parents = target.max_parents()
-        limits = {
-            "max_parents": max_parents if max_parents < len(problem.columns) - 1 else None,
-            "max_cells": max_cells,
-        }
-        posterior = Posterior(sampled, problem, self.prior, limits, settings["seed"])
-        if interrupted:
-            raise FitInterrupted(posterior)
-        if not posterior.converged:
-            warn(posterior._doubts(tolerance), ConvergenceWarning)
-        if full := posterior._nodes_at_parent_limit():
-            warn(
-                f"max_parents={max_parents} binds, so edges may be missing: these nodes have that "
-                f"many parents in most draws: {listing(map(repr, full))}"
-            )
-        return posterior
-
     def local_score(self, frame: Any, node: Hashable, parents: Any = ()) -> float:
         """The log score of `node` given one parent or several, without prior or limits."""
         problem = self._problem(frame)
@@ -136,6 +77,33 @@ class Learner:
 
     def _problem(self, frame: Any) -> Problem:
         return Problem(frame, scores._resolve(self.score), self.types, self.missing)
+
+    def _target(self, problem: Problem, supervision: Supervision) -> _core.Target:
+        score = problem.build_score(bool(self.standardize), supervision)
+        return _core.Target(score, *self._prior_and_limits(problem), self._cache_bytes())
+
+    def _prior_and_limits(self, problem: Problem) -> tuple[float | None, int | None, int | None]:
+        has_cells = problem.kind == "categorical" and not isinstance(problem.score, scores.Flat)
+        cells = self._cell_limit(problem.rows) if has_cells else None
+        return self._edge_penalty(), self._parent_limit(), cells
+
+    def _posterior(
+        self, result: dict[str, Any], problem: Problem, target: _core.Target
+    ) -> Posterior:
+        most = target.max_parents()
+        limits = {
+            "max_parents": most if most < len(problem.columns) - 1 else None,
+            "max_cells": self._prior_and_limits(problem)[2],
+        }
+        prior = self.prior if isinstance(self.prior, str) else float(self.prior)
+        return Posterior(Record.of_result(result, problem, prior, limits))
+
+    def _warn_of_limits(self, posterior: Posterior) -> None:
+        if full := posterior._nodes_at_parent_limit():
+            warn(
+                f"max_parents={posterior.limits['max_parents']} binds, so edges may be missing: "
+                f"these nodes have that many parents in most draws: {listing(map(repr, full))}"
+            )
 
     def _edge_penalty(self) -> float | None:
         """None stands for the fair prior."""
@@ -153,3 +121,8 @@ class Learner:
 
     def _cache_bytes(self) -> int:
         return math.ceil(number("cache_mb", self.cache_mb, above=0, below=2**30) * 2**20)
+
+    def __repr__(self) -> str:
+        values = [(field, getattr(self, field.name)) for field in fields(self)]
+        changed = [f"{field.name}={value!r}" for field, value in values if value != field.default]
+        return f"{type(self).__name__}({', '.join(changed)})"

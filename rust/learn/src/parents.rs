@@ -1,8 +1,15 @@
-//! Cheap acyclicity checks on a changing graph.
+//! Graphs that change: parent lists, and cheap acyclicity checks on them.
 
 use std::collections::BinaryHeap;
 
-use causalith_graph::NodeId;
+use causalith_graph::{Edge, NodeId};
+
+/// A DAG as each node's sorted list of parents.
+pub(crate) type Parents = Vec<Vec<NodeId>>;
+
+pub(crate) fn edges_of(parents: &Parents) -> impl Iterator<Item = Edge> {
+    (0..).zip(parents).flat_map(|(child, list)| list.iter().map(move |&parent| (parent, child)))
+}
 
 /// Levels that rise along every edge. A search for a path need not leave the levels of its ends.
 #[derive(Clone, Debug)]

@@ -1,0 +1,22 @@
+//! Random graphs and their equivalence classes.
+
+use causalith_graph::{Density, Kind, RandomDag};
+use criterion::Criterion;
+
+pub fn settings(nodes: usize) -> RandomDag {
+    RandomDag {
+        nodes,
+        kind: Kind::ErdosRenyi,
+        density: Density::MeanDegree(4.0),
+        max_parents: None,
+    }
+}
+
+pub fn bench(criterion: &mut Criterion) {
+    let mut group = criterion.benchmark_group("graph");
+    for nodes in [1000, 100_000] {
+        let dag = settings(nodes).draw(1).unwrap();
+        group.bench_function(format!("random {nodes}"), |b| b.iter(|| settings(nodes).draw(1)));
+        group.bench_function(format!("cpdag {nodes}"), |b| b.iter(|| dag.cpdag()));
+    }
+}

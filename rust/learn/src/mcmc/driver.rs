@@ -1,0 +1,96 @@
+//! Takes a run from round to round: progress, observer, checkpoints and stopping.
+
+use std::time::{Duration, Instant};
+
+use causalith_base::Job;
+
+use super::gibbs::Tables;
+use super::run::{Phase, Run};
+use super::{Context, Method, Settings, Status};
+use crate::{LearnError, Posterior, Target};
+
+const STATUS_PERIOD: Duration = Duration::from_millis(100);
+
+/// Samples `target`. A run that is cancelled or out of time returns what it sampled until then.
+pub fn sample(
+    target: &mut Target,
+    settings: &Settings,
+    job: &Job,
+) -> Result<Posterior, LearnError> {
+    let deadline = settings.time_limit.and_then(|limit| Instant::now().checked_add(limit));
+    let must_stop =
+        &|| job.check().is_err() || deadline.is_some_and(|deadline| Instant::now() >= deadline);
+    let mut file =
+        settings.checkpoint.as_ref().map(|checkpoint| checkpoint.open(settings)).transpose()?;
+    let resumed = file.as_ref().map(|file| file.load()).transpose()?.flatten();
+
+    target.expect_searches();
+    let tables = match settings.method {
+        Method::Gibbs { .. } => Tables::new(target, job, must_stop)?,
+        Method::Local(_) => None,
+    };
+    job.report(|progress| {
+        progress.begin("sampling", "steps", settings.total_steps());
+        progress.note = "searching for starts".into();
+    });
+    let mut run =
+        resumed.unwrap_or_else(|| Run::start(settings, Context { target, job, must_stop }));
+
+    // A start that was cut short is not the one that an unbroken run has.
+    let is_sound = !must_stop();
+    let mut reported = Instant::now();
+    while !matches!(run.phase, Phase::Done { .. }) && !must_stop() {
+        target.cache.grow_if_crowded();
+        let context = Context { target, job, must_stop };
+        let before = file.is_some().then(|| run.chains.clone());
+        let completed = match run.phase {
+            Phase::Tuning => run.retune(settings, context),
+            _ => run.sample_round(settings, tables.as_ref(), context),
+        };
+        if !completed {
+            run.chains = before.unwrap_or(run.chains);
+            break;
+        }
+        if settings.observer.is_some() || reported.elapsed() > STATUS_PERIOD {
+            let status = run.status(settings);
+            job.report(|progress| {
+                (progress.done, progress.note) = (run.steps, note(&status, settings))
+            });
+            settings.observer.iter().for_each(|observer| observer(&status));
+            reported = Instant::now();
+        }
+        if let Some(file) = file.as_mut().filter(|file| file.is_due()) {
+            file.save(&run)?;
+        }
+    }
+    if let Some(file) = file.as_mut().filter(|_| is_sound) {
+        file.save(&run)?;
+    }
+    Ok(run.into_posterior(settings, Context { target, job, must_stop }))
+}
+
+impl Settings<'_> {
+    fn total_steps(&self) -> Option<u64> {
+        match self.method {
+            Method::Local(_) => self.steps,
+            Method::Gibbs { steps, .. } => Some(steps),
+        }
+    }
+}
+
+fn note(status: &Status, settings: &Settings) -> String {
+    let points = || status.chains.iter().map(|(point, _)| point);
+    let chains = status.chains.len() as f64;
+    let mut note =
+        format!("score {:.1}", points().map(|point| point.log_weight).sum::<f64>() / chains);
+    if settings.reference.is_some() {
+        note += &format!(
+            ", distance {:.1}",
+            points().map(|point| f64::from(point.distance)).sum::<f64>() / chains
+        );
+    }
+    if let Some(error) = status.largest_error {
+        note += &format!(", largest error {error:.3}");
+    }
+    note
+}

@@ -1,0 +1,93 @@
+//! Putting chains somewhere by other means than sampling: at the start, in warm-up, and at the end.
+
+use super::chain::{Chain, Round};
+use super::exploration::Exploration;
+use super::moves::{Heat, LocalMoves};
+use super::tuning::{Lessons, Tuning};
+use super::window::Window;
+use super::{Context, MoveMix};
+use crate::EdgeEstimate;
+use crate::parents::{Parents, edges_of};
+use crate::scorer::Scorer;
+use crate::search::{self, Candidates};
+
+const HEAT_STAGES: u64 = 12;
+const ANNEALING_STEPS_PER_NODE: u64 = 1000;
+/// The probability that a candidate edge is taken to have before anything is sampled.
+const CANDIDATE: f64 = 0.01;
+
+/// Moves each chain to a start of its own. Three in four come from an order search; the fourth is
+/// annealed from the empty graph, so that it does not share the searches' blind spots.
+pub(super) fn start(chains: &mut [Chain], context: Context) -> (Exploration, Tuning) {
+    let Context { target, job, must_stop } = context;
+    let candidates = Candidates::new(target, job, must_stop);
+    let hints = edges_of(&candidates.0).map(|edge| (edge, CANDIDATE)).collect();
+    let even = vec![1.0; target.nodes()];
+    let tuned_to = |edges: &[EdgeEstimate]| {
+        Tuning::new(Lessons { focus: &even, edges, hints: &hints, jumps: Vec::new() }, job)
+    };
+    let tuning = tuned_to(&[]);
+    let costs = job.map(chains.iter_mut().enumerate(), |(index, chain)| {
+        let scorer = &mut Scorer::new(target);
+        let mut steps = ANNEALING_STEPS_PER_NODE * target.nodes() as u64;
+        if index % 4 != 3 {
+            chain.current.parents =
+                search::search_orders(&candidates, scorer, &mut chain.rng, must_stop);
+            steps = 0;
+        }
+        let heat = |progress: f64| Heat { likelihood: libm::pow(0.1, 1.0 - progress), prior: 1.0 };
+        temper(chain, steps, heat, &tuning, context);
+        scorer.requests
+    });
+    let mut seen = Window::snapshot(chains, 0).sorted_estimates();
+    seen.iter_mut()
+        .for_each(|edge| (edge.probability, edge.mc_error) = (0.9 * edge.probability, 0.0));
+    (Exploration::new(candidates, costs[0]), tuned_to(&seen))
+}
+
+/// Lifts chains out of modes that one of `graphs` shows to have no weight to speak of.
+pub(super) fn lift(chains: &mut [Chain], graphs: &[Parents], after_heat: bool, context: Context) {
+    context.job.map(chains, |chain| {
+        let scorer = &mut Scorer::new(context.target);
+        // A chain is judged by its best graph, since a draw is always some way below its mode.
+        let mut lifted = chain.best.parents.clone();
+        graphs.iter().for_each(|donor| search::graft(&mut lifted, donor, scorer));
+        if lifted != chain.best.parents {
+            chain.current.parents = lifted;
+        } else if after_heat {
+            search::graft(&mut chain.current.parents, &lifted, scorer);
+        }
+    });
+}
+
+/// Searches on from each chain's best graph, ever more greedily.
+pub(super) fn cool(chains: &mut [Chain], steps: u64, tuning: &Tuning, context: Context) {
+    context.job.map(chains, |chain| {
+        chain.current.parents.clone_from(&chain.best.parents);
+        let heat = |progress: f64| {
+            let power = libm::pow(30.0, progress * progress);
+            Heat { likelihood: power, prior: power }
+        };
+        temper(chain, steps, heat, tuning, context);
+    });
+}
+
+/// Runs `steps` that count for nothing, at a heat that changes as progress goes from 0 to 1.
+/// With no steps it only scores the graph.
+fn temper(
+    chain: &mut Chain,
+    steps: u64,
+    heat: impl Fn(f64) -> Heat,
+    tuning: &Tuning,
+    context: Context,
+) {
+    let Context { target, must_stop, .. } = context;
+    let round = Round { target, first_step: 0, steps: steps / HEAT_STAGES, draws: 0, must_stop };
+    for stage in 1..=HEAT_STAGES.min(steps.max(1)) {
+        let heat = heat(stage as f64 / HEAT_STAGES as f64);
+        chain.advance(&round, |state, rng, scorer| {
+            LocalMoves::new(state, rng, scorer, tuning, heat, MoveMix::default())
+        });
+    }
+    chain.tally.clear();
+}

@@ -1,0 +1,171 @@
+//! Proposal distributions, learned from one epoch and frozen for the next.
+//!
+//! They give every edge a positive probability, so they shape speed and never the posterior.
+
+mod jumps;
+mod urn;
+
+use std::collections::BTreeMap;
+
+use causalith_base::{Generator, Job};
+use causalith_graph::{Edge, NodeId};
+use rand::Rng;
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+
+use crate::{EdgeEstimate, knob};
+use urn::Urn;
+
+pub(super) use jumps::{Jump, merged, observed_jumps};
+
+/// A pair seen less often than this gets no moves of its own.
+const RARE: f64 = 0.002;
+/// In a [`ParentUrn`], a slot that stands for a uniform draw.
+const ANY: u16 = u16::MAX;
+
+#[derive(Clone, Deserialize, Serialize)]
+pub(super) struct Tuning {
+    /// Each node's share of the work, with mean 1.
+    pub(super) focus: Vec<f64>,
+    pub(super) nodes: Urn<NodeId>,
+    pub(super) pairs: Urn<Edge>,
+    parents: Vec<ParentUrn>,
+    jump_urn: Urn<u32>,
+    /// With their weights.
+    pub(super) jumps: Vec<(Jump, f64)>,
+}
+
+/// What warm-up has shown so far.
+pub(super) struct Lessons<'a> {
+    /// The focus that `edges` were sampled under.
+    pub(super) focus: &'a [f64],
+    pub(super) edges: &'a [EdgeEstimate],
+    /// Edges that may be likely, whether or not they were sampled.
+    pub(super) hints: &'a BTreeMap<Edge, f64>,
+    pub(super) jumps: Vec<(Jump, f64)>,
+}
+
+impl Tuning {
+    /// Favours what is still in doubt.
+    pub(super) fn new(Lessons { focus, edges, hints, jumps }: Lessons, job: &Job) -> Self {
+        let nodes = focus.len();
+        assert!(nodes < usize::from(ANY));
+        let focus = refocus(focus, edges);
+        let mut likely = vec![Vec::new(); nodes];
+        let (near, rev, floor) = (knob("NEAR", 0.05), knob("REV", 0.05), knob("FLOOR", 0.3));
+        // The standard deviation, except that the many rare edges must not crowd out the rest.
+        let (eps, hint) = (knob("EPS", 0.02), knob("HINT", 0.5));
+        let doubt = |p: f64| p * ((1.0 - p).max(0.0) / (p + eps)).sqrt();
+        for (&(parent, child), &p) in hints {
+            likely[child as usize].push((parent as u16, hint * doubt(p.min(0.5))));
+        }
+        for &EdgeEstimate { edge: (parent, child), probability: p, .. } in edges {
+            likely[child as usize].push((parent as u16, doubt(p) + near * p));
+            if p > RARE {
+                likely[parent as usize].push((child as u16, rev * p));
+            }
+        }
+        let by_node: Vec<(NodeId, f64)> = (0..).zip(focus.iter().copied()).collect();
+        let by_jump: Vec<(u32, f64)> = (0..).zip(jumps.iter().map(|jump| jump.1)).collect();
+        Self {
+            nodes: Urn::new(&by_node, 32 * nodes),
+            pairs: Urn::new(&weighted_pairs(&focus, edges), 64 * nodes),
+            parents: job.map(likely, |likely| ParentUrn::new(likely, nodes, floor)),
+            jump_urn: Urn::new(&by_jump, 8 * jumps.len()),
+            jumps,
+            focus,
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn draw_parent(&self, child: NodeId, rng: &mut Generator) -> NodeId {
+        let bits = rng.next_u64();
+        let any = (((bits >> 32) * self.focus.len() as u64) >> 32) as NodeId;
+        match self.parents[child as usize].urn.draw(bits as u32) {
+            Some(listed) if listed != ANY => listed.into(),
+            _ => any,
+        }
+    }
+
+    /// The log probability that [`draw_parent`](Self::draw_parent) gives `parent`.
+    #[inline(always)]
+    pub(super) fn ln_probability(&self, parent: NodeId, child: NodeId) -> f64 {
+        self.parents[child as usize].ln_probabilities[parent as usize].into()
+    }
+
+    #[inline(always)]
+    pub(super) fn draw_jump(&self, bits: u32) -> Option<&Jump> {
+        self.jump_urn.draw(bits).map(|index| &self.jumps[index as usize].0)
+    }
+}
+
+/// Where one node's new parents come from: its likely ones, or else any node.
+#[derive(Clone, Deserialize, Serialize)]
+struct ParentUrn {
+    urn: Urn<u16>,
+    ln_probabilities: Vec<f32>,
+}
+
+impl ParentUrn {
+    fn new(mut likely: Vec<(u16, f64)>, nodes: usize, floor: f64) -> Self {
+        let total: f64 = likely.iter().map(|entry| entry.1).sum();
+        likely.push((ANY, floor.max(0.15 * total)));
+        let urn = Urn::new(&likely, 256);
+        let mut counts = vec![0u16; nodes + 1];
+        urn.0.iter().for_each(|&slot| counts[usize::from(slot).min(nodes)] += 1);
+        let uniform = f32::from(counts[nodes]) / nodes as f32;
+        let ln = |count: u16| libm::logf((f32::from(count) + uniform) / urn.0.len() as f32);
+        let unlisted = ln(0);
+        let ln_probabilities = counts[..nodes]
+            .iter()
+            .map(|&count| if count == 0 { unlisted } else { ln(count) })
+            .collect();
+        Self { urn, ln_probabilities }
+    }
+}
+
+/// Pairs that are often joined and often turn round come first.
+fn weighted_pairs(focus: &[f64], edges: &[EdgeEstimate]) -> Vec<(Edge, f64)> {
+    let mut pairs: FxHashMap<Edge, [f64; 2]> = FxHashMap::default();
+    for &EdgeEstimate { edge: (a, b), probability, .. } in
+        edges.iter().filter(|edge| edge.probability > RARE)
+    {
+        pairs.entry((a.min(b), a.max(b))).or_default()[usize::from(a > b)] = probability;
+    }
+    let base = knob("PBASE", 0.15);
+    let weigh = |((a, b), [forth, back]): (Edge, [f64; 2])| {
+        let openness = 2.0 * (forth * back).sqrt() / (forth + back);
+        (
+            (a, b),
+            (focus[a as usize] * focus[b as usize] * (forth + back)).sqrt()
+                * (base + openness.sqrt()),
+        )
+    };
+    let mut pairs: Vec<(Edge, f64)> = pairs.into_iter().map(weigh).collect();
+    pairs.sort_unstable_by_key(|pair| pair.0);
+    pairs
+}
+
+/// Work goes where the error is: all errors would be equal at shares of old share times variance.
+fn refocus(old: &[f64], edges: &[EdgeEstimate]) -> Vec<f64> {
+    let mut need = vec![1e-12; old.len()];
+    for estimate in edges {
+        let (a, b) = (estimate.edge.0 as usize, estimate.edge.1 as usize);
+        let wanted = estimate.mc_error * estimate.mc_error * (old[a] * old[b]).sqrt();
+        (need[a], need[b]) = (wanted.max(need[a]), wanted.max(need[b]));
+    }
+    // What holds an edge back may lie next door.
+    let mut spread = need.clone();
+    let leak = knob("LEAK", 0.25);
+    for estimate in edges.iter().filter(|estimate| estimate.probability > 0.1) {
+        let (a, b) = (estimate.edge.0 as usize, estimate.edge.1 as usize);
+        (spread[a], spread[b]) = (spread[a].max(leak * need[b]), spread[b].max(leak * need[a]));
+    }
+    let mean = spread.iter().sum::<f64>() / old.len() as f64;
+    let (even, keep) = (knob("EVEN", 0.2), knob("KEEP", 0.3));
+    spread
+        .iter()
+        .zip(old)
+        .map(|(need, old)| keep * old + (1.0 - keep) * (even + (1.0 - even) * need / mean))
+        .collect()
+}

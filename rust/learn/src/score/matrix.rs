@@ -1,0 +1,84 @@
+//! The matrix behind the Gaussian scores, and determinants of its parts.
+
+use causalith_graph::NodeId;
+use libm::log;
+
+use super::Moments;
+
+/// The least share of its variance that a column keeps, so that collinear ones score finitely.
+const LEAST_RESIDUAL: f64 = 1e-13;
+
+/// A positive definite matrix with a row for each node.
+pub(super) struct Matrix {
+    pub(super) nodes: usize,
+    entries: Vec<f64>,
+    /// Whether a ridge keeps every pivot far from rounding, and products of a few within range.
+    pub(super) is_well_conditioned: bool,
+}
+
+impl Matrix {
+    /// The scatter, plus `mean_weight` times the outer product of the means, plus a ridge.
+    pub(super) fn new(moments: Moments, mean_weight: f64, ridge: f64) -> Self {
+        let Moments { means, scatter: mut entries, .. } = moments;
+        let mut is_well_conditioned = (1e-6..1e6).contains(&ridge);
+        for (node, row) in entries.chunks_mut(means.len()).enumerate() {
+            row.iter_mut()
+                .zip(&means)
+                .for_each(|(entry, mean)| *entry += mean_weight * (means[node] * mean));
+            row[node] += ridge;
+            is_well_conditioned &= row[node] < 1e7 * ridge;
+        }
+        Self { nodes: means.len(), entries, is_well_conditioned }
+    }
+
+    #[inline(always)]
+    pub(super) fn row(&self, node: NodeId) -> &[f64] {
+        &self.entries[node as usize * self.nodes..][..self.nodes]
+    }
+
+    /// The log determinant on all of `set` but its last member, and what is left of that member's
+    /// diagonal entry given the others. `set` is not empty.
+    pub(super) fn factor(&self, set: &[NodeId], work: &mut Vec<f64>) -> (f64, f64) {
+        // At a known size the loops unroll, and the factor stays in registers.
+        macro_rules! by_size {
+            ($($size:literal)*) => {
+                match set.len() {
+                    $($size => self.factor_in(&set[..$size], &mut [0.0; $size * ($size + 1)]),)*
+                    size => {
+                        work.resize(work.len().max(size * (size + 1)), 0.0);
+                        self.factor_in(set, work)
+                    }
+                }
+            };
+        }
+        by_size!(1 2 3 4 5 6 7 8 9 10)
+    }
+
+    /// Factors the submatrix as L D Lᵀ.
+    #[inline(always)]
+    fn factor_in(&self, set: &[NodeId], work: &mut [f64]) -> (f64, f64) {
+        let size = set.len();
+        // Each row of `factor` holds a row of L, and 1/D on the diagonal.
+        let (scaled, factor) = work.split_at_mut(size);
+        let (mut ln_det, mut product, mut pivot) = (0.0, 1.0, 1.0);
+        for i in 0..size {
+            product *= pivot;
+            if !(1e-100..1e100).contains(&product) {
+                ln_det += log(std::mem::replace(&mut product, 1.0));
+            }
+            let entries = self.row(set[i]);
+            pivot = entries[set[i] as usize];
+            for j in 0..i {
+                scaled[j] = entries[set[j] as usize];
+                for m in 0..j {
+                    scaled[j] -= factor[j * size + m] * scaled[m];
+                }
+                factor[i * size + j] = scaled[j] * factor[j * size + j];
+                pivot -= factor[i * size + j] * scaled[j];
+            }
+            pivot = pivot.max(LEAST_RESIDUAL * entries[set[i] as usize]);
+            factor[i * size + i] = 1.0 / pivot;
+        }
+        (ln_det + log(product), pivot)
+    }
+}

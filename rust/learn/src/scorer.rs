@@ -1,0 +1,188 @@
+//! The weights of families, through the cache.
+
+use causalith_graph::NodeId;
+
+use crate::cache::Key;
+use crate::score::{Determinant, Form, Scratch};
+use crate::target::{ParentSet, Target};
+
+/// One thread's access to a [`Target`].
+pub(crate) struct Scorer<'a> {
+    pub(crate) target: &'a Target,
+    uncached: Option<&'a Determinant>,
+    scratch: Scratch,
+    sets: Vec<ParentSet>,
+    members: Vec<NodeId>,
+    misses: usize,
+    /// The families asked for: a measure of work that does not depend on the cache.
+    pub(crate) requests: u64,
+}
+
+impl<'a> Scorer<'a> {
+    pub(crate) fn new(target: &'a Target) -> Self {
+        Self {
+            target,
+            uncached: target.uncached(),
+            sets: Vec::new(),
+            scratch: Scratch::default(),
+            members: Vec::new(),
+            misses: 0,
+            requests: 0,
+        }
+    }
+
+    /// The log likelihood of a family, or minus infinity beyond the limits.
+    ///
+    /// `list` appends the parents in any order, and is called only if the score must be computed.
+    #[inline(always)]
+    pub(crate) fn local(
+        &mut self,
+        node: NodeId,
+        parents: ParentSet,
+        list: impl Fn(&mut Vec<NodeId>),
+    ) -> f64 {
+        let target = self.target;
+        self.requests += 1;
+        if !target.allows(node, parents) {
+            return f64::NEG_INFINITY;
+        }
+        if let Some(determinant) = self.uncached {
+            self.members.clear();
+            list(&mut self.members);
+            self.members.push(node);
+            return determinant.of_family(&self.members, &mut self.scratch);
+        }
+        let marks = &target.marks[node as usize];
+        match &target.score().form {
+            Form::Difference(function) => {
+                let of_set = |set: &[NodeId], scratch: &mut Scratch| function.of_set(set, scratch);
+                let family = |members: &mut Vec<NodeId>| {
+                    list(members);
+                    members.push(node);
+                };
+                self.cached(parents.key ^ marks.as_member, family, of_set)
+                    - self.cached(parents.key, &list, of_set)
+            }
+            Form::Family(function) => {
+                let of_family =
+                    |set: &[NodeId], scratch: &mut Scratch| function.of_family(node, set, scratch);
+                self.cached(parents.key ^ marks.as_child, list, of_family)
+            }
+        }
+    }
+
+    /// For each subset of `free`, the [`local`](Self::local) of `node` with those parents and the
+    /// `fixed` ones, first without and then with `other` too.
+    pub(crate) fn locals(
+        &mut self,
+        node: NodeId,
+        fixed: &[NodeId],
+        free: &[NodeId],
+        other: NodeId,
+        out: &mut Vec<[f64; 2]>,
+    ) {
+        let target = self.target;
+        out.clear();
+        if let Some(determinant) =
+            self.uncached.filter(|_| fixed.len() + free.len() < target.max_parents())
+        {
+            self.members.clear();
+            self.members.extend(fixed.iter().chain(free).chain(&[other, node]));
+            return determinant.of_subsets(&self.members, fixed.len(), &mut self.scratch, out);
+        }
+        let mut sets = std::mem::take(&mut self.sets);
+        sets.clear();
+        sets.push(target.set_of(fixed));
+        for (bit, &member) in free.iter().enumerate() {
+            (0..1 << bit).for_each(|subset| sets.push(target.with(sets[subset], member)));
+        }
+        sets.iter()
+            .flat_map(|&set| [set, target.with(set, other)])
+            .for_each(|set| self.prefetch(node, set));
+        for (subset, &set) in sets.iter().enumerate() {
+            let list = |members: &mut Vec<NodeId>| {
+                members.extend(fixed);
+                members.extend(
+                    (0..free.len()).filter(|bit| subset >> bit & 1 == 1).map(|bit| free[bit]),
+                );
+            };
+            let with_other = |members: &mut Vec<NodeId>| {
+                list(members);
+                members.push(other);
+            };
+            out.push([
+                self.local(node, set, list),
+                self.local(node, target.with(set, other), with_other),
+            ]);
+        }
+        self.sets = sets;
+    }
+
+    /// Starts to fetch what [`local`](Self::local) will read. Many fetches overlap; look-ups do not.
+    #[inline(always)]
+    pub(crate) fn prefetch(&self, node: NodeId, parents: ParentSet) {
+        let (cache, marks) = (&self.target.cache, &self.target.marks[node as usize]);
+        match self.target.score().form {
+            _ if self.uncached.is_some() => {}
+            Form::Difference(_) => [parents.key, parents.key ^ marks.as_member]
+                .into_iter()
+                .for_each(|key| cache.prefetch(key)),
+            Form::Family(_) => cache.prefetch(parents.key ^ marks.as_child),
+        }
+    }
+
+    pub(crate) fn local_of(&mut self, node: NodeId, parents: &[NodeId]) -> f64 {
+        self.local(node, self.target.set_of(parents), |members| members.extend(parents))
+    }
+
+    /// The log weight of a family: its likelihood and its prior factor.
+    pub(crate) fn weight(&mut self, node: NodeId, parents: &[NodeId]) -> f64 {
+        self.local_of(node, parents) + self.target.log_prior(parents.len())
+    }
+
+    /// The log weight of a family with one more parent. `set` stands for `parents`.
+    #[inline(always)]
+    pub(crate) fn weight_with(
+        &mut self,
+        node: NodeId,
+        parents: &[NodeId],
+        set: ParentSet,
+        new: NodeId,
+    ) -> f64 {
+        let list = |members: &mut Vec<NodeId>| members.extend(parents.iter().chain([&new]));
+        self.local(node, self.target.with(set, new), list) + self.target.log_prior(set.size + 1)
+    }
+
+    #[inline(always)]
+    fn cached(
+        &mut self,
+        key: Key,
+        list: impl Fn(&mut Vec<NodeId>),
+        compute: impl Fn(&[NodeId], &mut Scratch) -> f64,
+    ) -> f64 {
+        self.target.cache.get(key).unwrap_or_else(|| self.miss(key, &list, &compute))
+    }
+
+    #[inline(never)]
+    fn miss(
+        &mut self,
+        key: Key,
+        list: &dyn Fn(&mut Vec<NodeId>),
+        compute: &dyn Fn(&[NodeId], &mut Scratch) -> f64,
+    ) -> f64 {
+        self.members.clear();
+        list(&mut self.members);
+        // In one order, so that a cached value depends on its set alone.
+        self.members.sort_unstable();
+        let value = compute(&self.members, &mut self.scratch);
+        self.misses += 1;
+        self.target.cache.put(key, value, self.misses);
+        value
+    }
+}
+
+impl Drop for Scorer<'_> {
+    fn drop(&mut self) {
+        self.target.cache.count_stored(self.misses);
+    }
+}

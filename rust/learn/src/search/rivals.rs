@@ -1,0 +1,136 @@
+//! Parent sets that are about as good as a node's own, and that single steps hardly reach.
+//!
+//! Parents may tell much together and little alone. Every chain can then miss them, and agree.
+
+use std::ops::Range;
+
+use causalith_base::Generator;
+use causalith_graph::{Dag, NodeId};
+use rand::seq::SliceRandom;
+
+use super::MustStop;
+use super::family::Family;
+use crate::scorer::Scorer;
+
+/// A set this many nats behind still has a weight that could show in an edge's probability.
+const BEHIND: f64 = 5.0;
+const MOST_RIVALS: usize = 4;
+
+/// The search around one node of a graph.
+pub(crate) struct Rivals {
+    own: Family,
+    /// The nodes that could become parents.
+    pool: Vec<NodeId>,
+    found: Vec<Family>,
+}
+
+impl Rivals {
+    pub(crate) fn new(node: NodeId, dag: &Dag, scorer: &mut Scorer) -> Self {
+        let own = Family::new(node, dag.parents(node).to_vec(), scorer).shrunk(scorer);
+        let below = dag.descendants(&[node]);
+        let is_free = |other: &NodeId| {
+            *other != node && below.binary_search(other).is_err() && !own.parents.contains(other)
+        };
+        Self {
+            pool: (0..dag.node_count() as NodeId).filter(is_free).collect(),
+            own,
+            found: Vec::new(),
+        }
+    }
+
+    /// The node's parents, less those that it has by chance.
+    pub(crate) fn own(&self) -> &[NodeId] {
+        &self.own.parents
+    }
+
+    /// The single parents that would be born with some probability, and that probability.
+    pub(crate) fn single_additions(
+        &self,
+        scorer: &mut Scorer,
+    ) -> impl Iterator<Item = (NodeId, f64)> + use<> {
+        let own = self.own.weight;
+        let additions = self.own.additions(&self.pool, own - BEHIND, scorer);
+        additions
+            .into_iter()
+            .map(move |(weight, parent)| (parent, 1.0 / (1.0 + libm::exp(own - weight))))
+    }
+
+    /// Adds two parents at once: to the node's own, to all but one of them, and to none. The first
+    /// of the two is taken from `ranks` in the order of merit alone, and the second from all.
+    pub(crate) fn try_pairs(
+        &mut self,
+        ranks: Range<usize>,
+        scorer: &mut Scorer,
+        must_stop: MustStop,
+    ) {
+        if ranks.is_empty() {
+            return;
+        }
+        let mut bases: Vec<Family> =
+            self.own.parents.iter().map(|&old| self.own.without(old, scorer)).collect();
+        bases.extend(
+            (self.own.parents.len() > 1).then(|| Family::new(self.own.node, Vec::new(), scorer)),
+        );
+        bases.push(self.own.clone());
+        for base in bases {
+            let firsts = base.additions(&self.pool, f64::NEG_INFINITY, scorer);
+            for &(weight, first) in
+                firsts.iter().take(ranks.end).skip(ranks.start).take_while(|_| !must_stop())
+            {
+                let halfway = base.with(first, weight);
+                // Only a second parent that repays the first makes a mode of its own.
+                let seconds =
+                    halfway.additions(&self.pool, weight.max(base.weight - BEHIND), scorer);
+                for &(weight, second) in seconds.iter().take(2) {
+                    self.consider(halfway.with(second, weight).grown(&self.own.parents, scorer));
+                }
+            }
+        }
+    }
+
+    /// Climbs by trading parents, from random sets as wide as the limits allow, for about `budget`
+    /// requests. With few rows, such a set can sort them so well by chance that it wins.
+    pub(crate) fn try_wide_sets(
+        &mut self,
+        budget: u64,
+        rng: &mut Generator,
+        scorer: &mut Scorer,
+        must_stop: MustStop,
+    ) {
+        let (node, target, end) = (self.own.node, scorer.target, scorer.requests + budget);
+        let mut everyone = [&self.pool[..], &self.own.parents].concat();
+        while scorer.requests < end && !must_stop() {
+            everyone.shuffle(rng);
+            let mut parents = Vec::new();
+            for &other in &everyone {
+                parents.extend(
+                    target
+                        .allows(node, target.with(target.set_of(&parents), other))
+                        .then_some(other),
+                );
+            }
+            parents.sort_unstable();
+            let mut family = Family::new(node, parents, scorer);
+            while let Some(better) = family.improved_by_trade(&everyone, scorer) {
+                family = better;
+            }
+            self.consider(family.grown(&everyone, scorer).shrunk(scorer));
+        }
+    }
+
+    fn consider(&mut self, rival: Family) {
+        let newcomers =
+            rival.parents.iter().filter(|parent| !self.own.parents.contains(parent)).count();
+        if newcomers > 1 && rival.weight > self.own.weight - BEHIND {
+            self.found.push(rival);
+        }
+    }
+
+    /// The best sets found.
+    pub(crate) fn best(&self) -> impl Iterator<Item = &[NodeId]> {
+        let mut found: Vec<&Family> = self.found.iter().collect();
+        found.sort_by(|a, b| b.weight.total_cmp(&a.weight));
+        found.dedup_by_key(|family| &family.parents);
+        found.into_iter().take(MOST_RIVALS).map(|rival| &rival.parents[..])
+    }
+}
