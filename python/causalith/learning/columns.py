@@ -16,6 +16,8 @@ from causalith.errors import DataError
 TYPES = ["continuous", "ordinal", "categorical", "ignore"]
 # Whole numbers with more values than this are taken as continuous.
 _MOST_WHOLE_LEVELS = 10
+# Unless they have at most this many, and the rest of the table is discrete.
+_MOST_WHOLE_LEVELS_AMONG_DISCRETE = 20
 _MOST_LEVELS = 2**16
 
 
@@ -47,6 +49,11 @@ class Column:
         if isinstance(self.values, pd.Categorical):
             return self.kind == "ordinal" and (kind == "categorical" or bool(self.values.ordered))
         return self.kind == "ordinal" or (not self.stated and _is_whole(self.values))
+
+    def may_number_levels(self) -> bool:
+        """Whether it would be discrete, had it a few values fewer."""
+        few = self.can_be("categorical") and len(pd.unique(self.values))
+        return 0 < few <= _MOST_WHOLE_LEVELS_AMONG_DISCRETE
 
     def numbers(self) -> NDArray[np.float64]:
         if not isinstance(self.values, pd.Categorical):

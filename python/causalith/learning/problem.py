@@ -134,7 +134,8 @@ def _common_kind(columns: list[Column], score: Score | None) -> str:
 
     continuous, categorical = named("continuous"), named("categorical")
     if score is None or score.columns is None:
-        if continuous and categorical and not isinstance(score, Flat):
+        counted = (column.may_number_levels() for column in columns if column.kind == "continuous")
+        if continuous and categorical and not all(counted) and not isinstance(score, Flat):
             raise DataError(
                 f"the data mix continuous columns ({continuous}) with discrete ones "
                 f"({categorical}), and no score takes both; state their types, or choose the "

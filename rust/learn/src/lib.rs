@@ -27,27 +27,10 @@ pub mod score;
 mod scorer;
 mod search;
 mod target;
+#[cfg(test)]
+mod testing;
 
 pub use error::LearnError;
 pub use posterior::{EdgeEstimate, Posterior, TracePoint, acyclic_subset, ancestor_shares};
 pub use prior::Prior;
 pub use target::{Limits, Target};
-
-pub(crate) fn knob(name: &str, default: f64) -> f64 {
-    std::env::var(name).ok().and_then(|v| v.parse().ok()).unwrap_or(default)
-}
-
-/// An index in proportion to `weights`, which add up to `total` in this order.
-pub(crate) fn pick(
-    rng: &mut causalith_base::Generator,
-    total: f64,
-    weights: impl Iterator<Item = f64>,
-) -> usize {
-    let threshold = (rand::RngExt::random::<f64>(rng) * total).min(total.next_down());
-    let mut sum = 0.0;
-    let passed = weights.take_while(|weight| {
-        sum += weight;
-        sum <= threshold
-    });
-    passed.count()
-}

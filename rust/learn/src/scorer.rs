@@ -186,3 +186,39 @@ impl Drop for Scorer<'_> {
         self.target.cache.count_stored(self.misses);
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::gaussian_score;
+    use crate::{Limits, Prior};
+
+    #[test]
+    fn cached_and_uncached_scores_equal_the_plain_ones() {
+        for (nodes, is_cached) in [(30, true), (200, false)] {
+            let target = Target::new(gaussian_score(nodes, 80), Prior::Fair, Limits::default());
+            assert_eq!(target.uncached().is_none(), is_cached);
+            let (mut scorer, mut table) = (Scorer::new(&target), Vec::new());
+            let others: Vec<NodeId> = (2..30).map(|index| 2 + index * 11 % 28).collect();
+            for (fixed, free) in [(0, 0), (0, 3), (1, 1), (4, 0), (3, 8), (19, 4)] {
+                let (fixed, free) = (&others[..fixed], &others[20..][..free]);
+                scorer.locals(1, fixed, free, 0, &mut table);
+                assert_eq!(table.len(), 1 << free.len());
+                for (subset, pair) in table.iter().enumerate() {
+                    let mut parents = fixed.to_vec();
+                    parents.extend(
+                        (0..free.len()).filter(|bit| subset >> bit & 1 == 1).map(|bit| free[bit]),
+                    );
+                    for local in pair {
+                        let plain = target.score().local(1, &parents, &mut Scratch::default());
+                        assert!(
+                            (local - plain).abs() < 1e-9
+                                && (scorer.local_of(1, &parents) - plain).abs() < 1e-9
+                        );
+                        parents.push(0);
+                    }
+                }
+            }
+        }
+    }
+}

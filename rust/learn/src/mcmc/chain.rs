@@ -63,6 +63,13 @@ impl Chain {
         Self { best: current.clone(), current, rng, tally: Tally::default(), draws: Vec::new() }
     }
 
+    /// Brings the records up to date once the current graph has been replaced.
+    pub(super) fn rescore(&mut self, scorer: &mut Scorer) {
+        let mut state = State::new(self.current.parents.clone(), Tally::default(), scorer);
+        state.improve(&mut self.best);
+        self.current.log_weight = state.log_weight;
+    }
+
     /// Runs the round, or as much of it as comes before it must stop.
     pub(super) fn advance<'a, K: Kernel>(
         &mut self,

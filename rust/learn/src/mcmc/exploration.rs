@@ -13,7 +13,6 @@ use serde::{Deserialize, Serialize};
 use super::Context;
 use super::chain::{Chain, best_of};
 use super::tuning::Jump;
-use crate::knob;
 use crate::parents::{Parents, edges_of};
 use crate::scorer::Scorer;
 use crate::search::{self, Candidates, Rivals};
@@ -22,6 +21,13 @@ use crate::search::{self, Candidates, Rivals};
 const BEHIND: f64 = 6.0;
 /// Wide parent sets compete only on few rows, where the limit on cells is below this.
 const FEW_CELLS: f64 = 4000.0;
+
+// The score requests that each kind of search may make, for each step of the epoch before it.
+const ORDER_SEARCH_SHARE: f64 = 0.1;
+const SINGLES_SHARE: f64 = 0.3;
+const PAIRS_SHARE: f64 = 0.15;
+const WIDE_PER_PAIR: u64 = 4;
+const MOST_ORDER_SEARCHES: u64 = 8;
 
 #[derive(Clone, Deserialize, Serialize)]
 pub(super) struct Exploration {
@@ -60,7 +66,7 @@ impl Exploration {
             chains.iter().map(|chain| chain.best.parents.clone()).collect();
         let budget = |share: f64| (share * steps as f64) as u64 * chains.len() as u64;
         let searches =
-            (budget(knob("SB", 0.1)) / self.search_cost.max(1)).min(knob("SM", 8.0) as u64);
+            (budget(ORDER_SEARCH_SHARE) / self.search_cost.max(1)).min(MOST_ORDER_SEARCHES);
         let rngs = (0..searches).map(|_| Generator::from_rng(rng));
         graphs.extend(context.job.map(rngs, |mut rng| {
             search::search_orders(
@@ -74,16 +80,10 @@ impl Exploration {
 
         // What a node could gain depends on where the chain stands, so each is looked around.
         let nodes = context.target.nodes();
-        let looks =
-            (budget(knob("LB", 0.3)) / (nodes * nodes) as u64).clamp(1, chains.len() as u64);
+        let looks = (budget(SINGLES_SHARE) / (nodes * nodes) as u64).clamp(1, chains.len() as u64);
         let first = rng.random_range(0..chains.len());
         for chain in chains.iter().cycle().skip(first).take(looks as usize) {
-            self.look_around(
-                &chain.current.parents,
-                budget(knob("RB", 0.15)) / looks,
-                rng,
-                context,
-            );
+            self.look_around(&chain.current.parents, budget(PAIRS_SHARE) / looks, rng, context);
         }
         self.forget_repeats(64 + 8 * nodes);
         graphs
@@ -114,11 +114,8 @@ impl Exploration {
         let first = self.ranks_searched % nodes;
         let ranks = first..nodes.min(first + (budget / cost_of_rank).saturating_sub(1) as usize);
         self.ranks_searched += ranks.len();
-        let wide_budget = if target.max_cells() < FEW_CELLS {
-            (knob("WB", 4.0) * budget as f64) as u64 / nodes as u64
-        } else {
-            0
-        };
+        let wide_budget =
+            if target.max_cells() < FEW_CELLS { WIDE_PER_PAIR * budget / nodes as u64 } else { 0 };
         let found = job.map(
             (0..nodes as NodeId).map(|node| (node, Generator::from_rng(rng))),
             |(node, mut rng)| {

@@ -11,10 +11,12 @@ mod driver;
 mod exploration;
 mod gibbs;
 mod moves;
+mod pick;
 mod placement;
 mod run;
 mod schedule;
 mod state;
+mod trace;
 mod tuning;
 mod window;
 

@@ -22,23 +22,26 @@ pub(super) fn start(chains: &mut [Chain], context: Context) -> (Exploration, Tun
     let Context { target, job, must_stop } = context;
     let candidates = Candidates::new(target, job, must_stop);
     let hints = edges_of(&candidates.0).map(|edge| (edge, CANDIDATE)).collect();
-    let even = vec![1.0; target.nodes()];
     let tuned_to = |edges: &[EdgeEstimate]| {
-        Tuning::new(Lessons { focus: &even, edges, hints: &hints, jumps: Vec::new() }, job)
+        let lessons = Lessons { edges, hints: &hints, observed: Vec::new(), found: &[] };
+        Tuning::new(target.nodes(), None, lessons, job)
     };
     let tuning = tuned_to(&[]);
     let costs = job.map(chains.iter_mut().enumerate(), |(index, chain)| {
         let scorer = &mut Scorer::new(target);
-        let mut steps = ANNEALING_STEPS_PER_NODE * target.nodes() as u64;
-        if index % 4 != 3 {
+        if index % 4 == 3 {
+            let heat =
+                |progress: f64| Heat { likelihood: libm::pow(0.1, 1.0 - progress), prior: 1.0 };
+            temper(chain, ANNEALING_STEPS_PER_NODE * target.nodes() as u64, heat, &tuning, context);
+        } else {
             chain.current.parents =
                 search::search_orders(&candidates, scorer, &mut chain.rng, must_stop);
-            steps = 0;
+            chain.rescore(scorer);
         }
-        let heat = |progress: f64| Heat { likelihood: libm::pow(0.1, 1.0 - progress), prior: 1.0 };
-        temper(chain, steps, heat, &tuning, context);
         scorer.requests
     });
+    let starts: Vec<Parents> = chains.iter().map(|chain| chain.best.parents.clone()).collect();
+    lift(chains, &starts, false, context);
     let mut seen = Window::snapshot(chains, 0).sorted_estimates();
     seen.iter_mut()
         .for_each(|edge| (edge.probability, edge.mc_error) = (0.9 * edge.probability, 0.0));
@@ -54,6 +57,7 @@ pub(super) fn lift(chains: &mut [Chain], graphs: &[Parents], after_heat: bool, c
         graphs.iter().for_each(|donor| search::graft(&mut lifted, donor, scorer));
         if lifted != chain.best.parents {
             chain.current.parents = lifted;
+            chain.rescore(scorer);
         } else if after_heat {
             search::graft(&mut chain.current.parents, &lifted, scorer);
         }
@@ -73,7 +77,6 @@ pub(super) fn cool(chains: &mut [Chain], steps: u64, tuning: &Tuning, context: C
 }
 
 /// Runs `steps` that count for nothing, at a heat that changes as progress goes from 0 to 1.
-/// With no steps it only scores the graph.
 fn temper(
     chain: &mut Chain,
     steps: u64,
@@ -83,7 +86,7 @@ fn temper(
 ) {
     let Context { target, must_stop, .. } = context;
     let round = Round { target, first_step: 0, steps: steps / HEAT_STAGES, draws: 0, must_stop };
-    for stage in 1..=HEAT_STAGES.min(steps.max(1)) {
+    for stage in 1..=HEAT_STAGES {
         let heat = heat(stage as f64 / HEAT_STAGES as f64);
         chain.advance(&round, |state, rng, scorer| {
             LocalMoves::new(state, rng, scorer, tuning, heat, MoveMix::default())

@@ -2,28 +2,28 @@
 
 use causalith_base::{Generator, Stream};
 use causalith_graph::Edge;
-use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
-use super::chain::{Chain, Draw, Round, best_of};
+use super::chain::{Chain, Round, best_of};
 use super::diagnostics::r_hat_and_effective_size;
 use super::exploration::Exploration;
 use super::gibbs::{BlockMoves, Tables};
 use super::moves::{Heat, LocalMoves};
 use super::schedule::{Epoch, FEWEST_BATCHES, Role, share};
-use super::tuning::{Lessons, Tuning, merged, observed_jumps};
+use super::trace::trace_of;
+use super::tuning::{Lessons, Tuning, observed_jumps};
 use super::window::Window;
 use super::{Context, Method, Settings, Status, placement};
 use crate::parents::edges_of;
-use crate::{Posterior, TracePoint, knob};
+use crate::{Posterior, TracePoint};
 
 /// The draws of an epoch that jumps are learned from.
 const TUNING_DRAWS: usize = 512;
-/// The points that a warm-up epoch leaves in the trace, for each chain.
-const TRACE_POINTS: usize = 16;
 /// Fewer than by batches, since among many rough estimates the largest is inflated by chance.
 const CHAIN_ERRORS_PER_TOLERANCE: f64 = 2.5;
 const HIGHEST_R_HAT: f64 = 1.05;
+/// A trial may grow to this many times its planned length, rather than be tuned and begun afresh.
+const LONGEST_TRIAL: f64 = 3.0;
 
 #[derive(Clone, Deserialize, Serialize)]
 pub(super) struct Run {
@@ -38,7 +38,7 @@ pub(super) struct Run {
     /// Rounds done of the batch under way.
     rounds: u64,
     window: Window,
-    /// The window of the epoch before, in case this one is cut short.
+    /// The window of the epoch before, in case this one is cut short. Never a hot one.
     previous: Option<Window>,
     /// Of the epochs before that.
     trace: Vec<TracePoint>,
@@ -94,15 +94,8 @@ impl Run {
         let (steps, draws) =
             (share(batch_steps, rounds, self.rounds), share(batch_draws, rounds, self.rounds));
         let round = Round { target, first_step: self.steps, steps, draws, must_stop };
-        let hot = self.epoch.role == Role::Hot;
-        let heat = if hot {
-            {
-                let k = (knob("HN", 32.0) / target.nodes() as f64).min(1.0).sqrt();
-                Heat {
-                    likelihood: 1.0 - k * (1.0 - knob("HL", 0.5)),
-                    prior: 1.0 - k * (1.0 - knob("HP", 0.8)),
-                }
-            }
+        let heat = if self.epoch.role == Role::Hot {
+            Heat::exploring(target.nodes())
         } else {
             Heat::POSTERIOR
         };
@@ -140,17 +133,20 @@ impl Run {
         let shortfall = (by_batches * Posterior::ERRORS_PER_TOLERANCE)
             .max(by_chains * CHAIN_ERRORS_PER_TOLERANCE)
             / settings.tolerance;
-        let long_enough = window.batches >= FEWEST_BATCHES
-            && window.steps >= Epoch::fewest_steps(self.tuning.focus.len() as u64, settings);
+        let fewest_steps =
+            Epoch::fewest_steps(self.chains[0].current.parents.len() as u64, settings);
+        // By what factor the epoch would have to be longer.
+        let lacking = (shortfall * shortfall).max(fewest_steps as f64 / window.steps as f64);
         let mixes = || {
             r_hat_and_effective_size(&window.log_weights())
                 .is_some_and(|(r_hat, _)| r_hat <= HIGHEST_R_HAT)
         };
-        let converged = shortfall <= 1.0 && long_enough && mixes();
-        // Going on is cheaper than starting afresh at twice the length, up to a point.
-        let in_reach = shortfall > 1.0
-            && shortfall * shortfall * window.batches as f64
-                <= knob("REACH", 3.0) * self.epoch.batches as f64;
+        let converged = lacking <= 1.0
+            && window.batches >= FEWEST_BATCHES
+            && mixes()
+            && !self.is_frozen(settings);
+        let in_reach = lacking > 1.0
+            && lacking * window.batches as f64 <= LONGEST_TRIAL * self.epoch.batches as f64;
         match self.epoch.role {
             Role::Last => Phase::Done { converged },
             Role::Trial if converged => Phase::Done { converged },
@@ -159,82 +155,45 @@ impl Run {
         }
     }
 
+    /// Redrawing one node at a time can hardly turn an edge round, so chains that start with it the
+    /// same way agree for ever. It shows in an edge whose reversal is equivalent, and was never seen.
+    fn is_frozen(&self, settings: &Settings) -> bool {
+        let parents = &best_of(&self.chains).parents;
+        let is_covered = |&(a, b): &Edge| {
+            parents[b as usize].iter().filter(|&&parent| parent != a).eq(&parents[a as usize])
+        };
+        matches!(settings.method, Method::Gibbs { block: 1, .. })
+            && edges_of(parents).filter(is_covered).any(|(a, b)| !self.window.has_seen((b, a)))
+    }
+
     /// Turns the epoch that has ended into warm-up for the next. If it must stop, only the chains
     /// have changed.
     pub(super) fn retune(&mut self, settings: &Settings, context: Context) -> bool {
         let nodes = context.target.nodes();
         if let Method::Local(_) = settings.method {
-            let t = std::time::Instant::now();
             let (mut exploration, mut rng) = (self.exploration.clone(), self.rng.clone());
             let estimates = self.window.sorted_estimates();
             let draws: Vec<&[Edge]> =
                 self.window.thinned_draws(TUNING_DRAWS).map(|draw| &draw.edges[..]).collect();
-            let mut jumps = observed_jumps(nodes, &estimates, &draws, &mut rng);
-            let t1 = t.elapsed();
+            let observed = observed_jumps(nodes, &estimates, &draws, &mut rng);
             let graphs = exploration.resume(&self.chains, self.window.steps, &mut rng, context);
             placement::lift(&mut self.chains, &graphs, self.epoch.role == Role::Hot, context);
             if (context.must_stop)() {
                 return false;
             }
-            let weight = knob("FW", 0.2) / exploration.jumps.len().max(nodes) as f64;
-            jumps.extend(exploration.jumps.iter().map(|jump| (jump.clone(), weight)));
-            // A jump that did its work leaves no error behind, and would be forgotten.
-            let memory = knob("MEM", 1.5);
-            jumps.extend(
-                self.tuning.jumps.iter().map(|(jump, weight)| (jump.clone(), memory * weight)),
-            );
-            let jumps = merged(jumps, 2048 + 32 * nodes);
-            self.tuning = Tuning::new(
-                Lessons {
-                    focus: &self.tuning.focus,
-                    edges: &estimates,
-                    hints: &exploration.hints,
-                    jumps,
-                },
-                context.job,
-            );
+            let lessons = Lessons {
+                edges: &estimates,
+                hints: &exploration.hints,
+                observed,
+                found: &exploration.jumps,
+            };
+            self.tuning = Tuning::new(nodes, Some(&self.tuning), lessons, context.job);
             (self.exploration, self.rng) = (exploration, rng);
-            if knob("DEBUG", 0.0) > 0.0 {
-                let mut e = estimates.clone();
-                e.sort_by(|a, b| b.mc_error.total_cmp(&a.mc_error));
-                if knob("DEBUG", 0.0) > 1.0 {
-                    for x in e.iter().take(4) {
-                        let mut js: Vec<_> = self
-                            .tuning
-                            .jumps
-                            .iter()
-                            .filter(|j| j.0.edges().iter().any(|y| y.0 == x.edge))
-                            .collect();
-                        let n = js.len();
-                        js.sort_by_key(|j| j.0.edges().len());
-                        eprintln!(
-                            "  {:?} focus {:.1} {n} {:?}",
-                            x.edge,
-                            self.tuning.focus[x.edge.1 as usize],
-                            js.iter()
-                                .map(|j| j.0.edges().len())
-                                .step_by(n / 10 + 1)
-                                .collect::<Vec<_>>()
-                        );
-                    }
-                }
-                let bad = e.iter().filter(|e| e.mc_error > 0.0125).count();
-                eprintln!(
-                    "epoch {} steps {} tune {t1:.1?} {:.1?} bad {bad} stuck {} best {:?} worst {:?}",
-                    self.epoch.index,
-                    self.steps,
-                    t.elapsed(),
-                    e.iter().filter(|e| e.chain_gap > 0.8).count(),
-                    self.chains.iter().map(|c| c.best.log_weight.round()).collect::<Vec<_>>(),
-                    e.iter()
-                        .take(4)
-                        .map(|e| format!("{:?} {:.2} {:.3}", e.edge, e.probability, e.mc_error))
-                        .collect::<Vec<_>>()
-                );
-            }
         }
         let ended = std::mem::replace(&mut self.window, Window::new(self.chains.len()));
-        if let Some(older) = self.previous.replace(ended) {
+        if self.epoch.role == Role::Hot {
+            self.trace.extend(trace_of(&ended, true, settings));
+        } else if let Some(older) = self.previous.replace(ended) {
             self.trace.extend(trace_of(&older, true, settings));
         }
         self.epoch = Epoch::plan(self.epoch.index + 1, self.steps, nodes as u64, settings);
@@ -257,7 +216,11 @@ impl Run {
         let is_done = matches!(self.phase, Phase::Done { .. });
         let window = match self.previous.take() {
             Some(previous) if !is_done && previous.steps > self.window.steps => previous,
-            None if self.window.steps == 0 => Window::snapshot(&self.chains, self.steps),
+            // Nothing has been drawn from the posterior yet, so the best graphs stand in for it.
+            None if self.window.steps == 0 || self.epoch.role == Role::Hot => {
+                self.chains.iter_mut().for_each(|chain| chain.current = chain.best.clone());
+                Window::snapshot(&self.chains, self.steps)
+            }
             previous => {
                 self.trace.extend(
                     previous.iter().flat_map(|previous| trace_of(previous, true, settings)),
@@ -290,28 +253,4 @@ impl Run {
             log_evidence: None,
         }
     }
-}
-
-/// The draws of a window as points; of a warm-up window, only a few.
-fn trace_of(window: &Window, warm_up: bool, settings: &Settings) -> Vec<TracePoint> {
-    let pair = |&(a, b): &Edge| (a.min(b), a.max(b));
-    let reference: Option<FxHashSet<Edge>> =
-        settings.reference.as_ref().map(|edges| edges.iter().map(pair).collect());
-    let point = |(draw, index): (&Draw, usize)| {
-        let distance = reference.as_ref().map_or(0, |reference| {
-            let shared = draw.edges.iter().filter(|edge| reference.contains(&pair(edge))).count();
-            draw.edges.len() + reference.len() - 2 * shared
-        });
-        let (chain, edges) = ((index % settings.chains) as u32, draw.edges.len() as u32);
-        TracePoint {
-            step: draw.step,
-            chain,
-            log_weight: draw.log_weight,
-            edges,
-            distance: distance as u32,
-            warm_up,
-        }
-    };
-    let each = if warm_up { TRACE_POINTS } else { window.draws[0].len() };
-    window.thinned_draws(each * settings.chains).zip(0..).map(point).collect()
 }

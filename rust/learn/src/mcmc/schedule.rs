@@ -6,6 +6,10 @@ use super::{Method, Settings};
 
 /// An epoch is judged from this many batches on.
 pub(super) const FEWEST_BATCHES: u64 = 8;
+const FIRST_STEPS_PER_NODE: u64 = 800;
+const HOT_EPOCHS: u32 = 2;
+/// The first epochs double. Later ones grow by this, since each new tuning pays.
+const GROWTH: f64 = 1.5;
 /// Rounds are short enough for progress, callbacks and checkpoints to come often.
 const LONGEST_LOCAL_ROUND: u64 = 1 << 20;
 const LONGEST_GIBBS_ROUND: u64 = 1 << 12;
@@ -48,32 +52,30 @@ impl Epoch {
                 last(steps - done)
             };
         }
-        let steps = (crate::knob("B0", 800.0) as u64 * nodes) << index;
-        match settings.steps {
-            Some(total) if done + steps > total / 4 => last(total - done),
-            _ if (index as f64) < crate::knob("HE", 2.0) => epoch(Role::Hot, steps, FEWEST_BATCHES),
-            Some(_) => epoch(Role::WarmUp, steps, FEWEST_BATCHES),
-            None if done + steps > Self::budget(nodes, settings.tolerance) / 2 => last(steps),
-            None => epoch(
-                if (index as f64) < crate::knob("HE", 2.0) + 1.0
-                    || steps < Self::fewest_steps(nodes, settings)
-                {
-                    Role::WarmUp
-                } else {
-                    Role::Trial
-                },
-                steps,
-                FEWEST_BATCHES,
-            ),
-        }
+        // A run of fixed length gives a quarter to warm-up, in which three epochs must fit.
+        let first =
+            (FIRST_STEPS_PER_NODE * nodes).min(settings.steps.map_or(u64::MAX, |total| total / 28));
+        let doublings = index.min(HOT_EPOCHS + 1);
+        let steps =
+            ((first << doublings) as f64 * libm::pow(GROWTH, (index - doublings).into())) as u64;
+        let role = match settings.steps {
+            Some(total) if done + steps > total / 4 || first < 20 * nodes => {
+                return last(total - done);
+            }
+            None if done + steps > Self::budget(nodes, settings.tolerance) => return last(steps),
+            _ if index < HOT_EPOCHS => Role::Hot,
+            None if index > HOT_EPOCHS && 2 * steps >= Self::fewest_steps(nodes, settings) => {
+                Role::Trial
+            }
+            _ => Role::WarmUp,
+        };
+        epoch(role, steps, FEWEST_BATCHES)
     }
 
     /// A shorter epoch can show no error just because no chain has met a rare mode yet.
     pub(super) fn fewest_steps(nodes: u64, settings: &Settings) -> u64 {
         let usual = match settings.method {
-            Method::Local(_) => (crate::knob("FS", 12000.0) as u64 * nodes)
-                .min(crate::knob("FC", 400000.0) as u64)
-                .max(1000 * nodes),
+            Method::Local(_) => (12_000 * nodes).min(400_000).max(1000 * nodes),
             Method::Gibbs { .. } => 20 * nodes,
         };
         (usual as f64 * (0.05 / settings.tolerance).min(1.0)) as u64

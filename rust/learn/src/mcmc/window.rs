@@ -37,10 +37,9 @@ impl Window {
     pub(super) fn snapshot(chains: &[Chain], step: u64) -> Self {
         let single = |chain: &Chain| {
             let edges: Vec<Edge> = edges_of(&chain.current.parents).collect();
-            let mut chain = chain.clone();
-            chain.tally = edges.iter().map(|&edge| (edge, 1)).collect();
-            chain.draws = vec![Draw { step, log_weight: chain.current.log_weight, edges }];
-            chain
+            let tally = edges.iter().map(|&edge| (edge, 1)).collect();
+            let draws = vec![Draw { step, log_weight: chain.current.log_weight, edges }];
+            Chain { tally, draws, ..Chain::new(Vec::new(), chain.rng.clone()) }
         };
         let mut window = Self::new(chains.len());
         window.add_batch(&mut chains.iter().map(single).collect::<Vec<_>>(), 1);
@@ -87,6 +86,10 @@ impl Window {
                 errors,
             )
         })
+    }
+
+    pub(super) fn has_seen(&self, edge: Edge) -> bool {
+        self.row_of.contains_key(&edge)
     }
 
     /// The largest standard error of any edge by batches, and by chains.

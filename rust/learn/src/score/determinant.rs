@@ -27,9 +27,7 @@ impl SetFunction for Determinant {
 
     fn uncached(&self) -> Option<&Determinant> {
         // Elsewhere the order of elimination would show, and a set must have one score.
-        (self.matrix.nodes > crate::knob("CN", MOST_CACHED_NODES as f64) as usize
-            && self.matrix.is_well_conditioned)
-            .then_some(self)
+        (self.matrix.nodes > MOST_CACHED_NODES && self.matrix.is_well_conditioned).then_some(self)
     }
 }
 

@@ -38,23 +38,25 @@ pub(crate) fn regions(first: &Parents, second: &Parents, scorer: &mut Scorer) ->
 }
 
 /// Takes over each region in which `donor` is better beyond doubt.
-///
-/// Two draws from one mode differ by about a nat for each node, so the margin grows with the region.
 pub(crate) fn graft(graph: &mut Parents, donor: &Parents, scorer: &mut Scorer) {
-    const MARGIN: f64 = 12.0;
+    // Two draws from one mode differ by more, the more nodes they differ in.
+    let is_clear = |gain: f64, nodes: usize| gain > 12.0 + 0.5 * nodes as f64;
+    let (mut gain_left, mut nodes_left) = (0.0, 0);
     for Region { nodes, gain } in regions(graph, donor, scorer) {
-        if gain > MARGIN + crate::knob("GM", 0.5) * nodes.len() as f64 {
+        if is_clear(gain, nodes.len()) {
             let mut combined = graph.clone();
             nodes
                 .iter()
                 .for_each(|&node| combined[node as usize].clone_from(&donor[node as usize]));
-            let ok = Dag::new(graph.len(), edges_of(&combined)).is_ok();
-            if crate::knob("DEBUG", 0.0) > 0.0 {
-                eprintln!("graft {} nodes gain {gain:.1} {ok}", nodes.len());
-            }
-            if ok {
+            if Dag::new(graph.len(), edges_of(&combined)).is_ok() {
                 *graph = combined;
+                continue;
             }
         }
+        (gain_left, nodes_left) = (gain_left + gain, nodes_left + nodes.len());
+    }
+    // A region that closes a cycle by itself can still come with all the others.
+    if is_clear(gain_left, nodes_left) {
+        graph.clone_from(donor);
     }
 }

@@ -3,6 +3,8 @@
 mod jump;
 mod pair;
 mod single;
+#[cfg(test)]
+mod tests;
 
 use causalith_base::Generator;
 use causalith_graph::NodeId;
@@ -13,7 +15,6 @@ use serde::Serialize;
 use super::chain::Kernel;
 use super::state::State;
 use super::tuning::Tuning;
-use crate::knob;
 use crate::scorer::Scorer;
 
 /// How often each move is tried, in proportion to the others.
@@ -31,12 +32,7 @@ pub struct MoveMix {
 
 impl Default for MoveMix {
     fn default() -> Self {
-        Self {
-            birth_death: knob("MB", 10.0) as u8,
-            swap: knob("MS", 1.0) as u8,
-            pair: knob("MP", 2.0) as u8,
-            jump: knob("MJ", 10.0) as u8,
-        }
+        Self { birth_death: 10, swap: 2, pair: 2, jump: 10 }
     }
 }
 
@@ -49,6 +45,13 @@ pub(super) struct Heat {
 
 impl Heat {
     pub(super) const POSTERIOR: Self = Self { likelihood: 1.0, prior: 1.0 };
+
+    /// Flat enough to cross barriers. Heat also lets in chance edges, by the square of the number of
+    /// nodes, so larger graphs get less of it.
+    pub(super) fn exploring(nodes: usize) -> Self {
+        let share = (32.0 / nodes as f64).min(1.0).sqrt();
+        Self { likelihood: 1.0 - 0.5 * share, prior: 1.0 - 0.2 * share }
+    }
 }
 
 /// A chain at work.
@@ -63,35 +66,27 @@ pub(super) struct LocalMoves<'a> {
     /// ln k, for k up to the number of nodes.
     ln_count: Vec<f64>,
     pair: Option<Box<pair::Scratch>>,
-    af: usize,
+    /// The node that births, deaths and swaps are at.
+    node: NodeId,
 }
 
 impl<'a> LocalMoves<'a> {
     pub(super) fn new(
         state: State,
-        rng: Generator,
+        mut rng: Generator,
         scorer: Scorer<'a>,
         tuning: &'a Tuning,
         heat: Heat,
         mix: MoveMix,
     ) -> Self {
         let ln_count = (0..=state.parents.len()).map(|count| libm::log(count as f64)).collect();
+        let node = tuning.draw_node(rng.random());
         let mut sum = 0;
         let bounds = [mix.birth_death, mix.swap, mix.pair, mix.jump].map(|share| {
             sum += u32::from(share);
             sum
         });
-        Self {
-            state,
-            rng,
-            scorer,
-            tuning,
-            heat,
-            bounds,
-            ln_count,
-            pair: None,
-            af: knob("AF", 2.0) as usize,
-        }
+        Self { state, rng, scorer, tuning, heat, bounds, ln_count, pair: None, node }
     }
 
     #[inline(always)]
@@ -125,7 +120,12 @@ impl Kernel for LocalMoves<'_> {
             tuning.draw_jump(place).into_iter().for_each(|jump| self.jump(jump));
         } else if choice >= swap {
             tuning.pairs.draw(place).into_iter().for_each(|pair| self.redraw_pair(pair));
-        } else if let Some(node) = tuning.nodes.draw(place) {
+        } else {
+            // About eight steps in a row go to one node, whose data are then in the processor's cache.
+            if bits >> 17 & 7 == 0 {
+                self.node = tuning.draw_node(place);
+            }
+            let node = self.node;
             if choice < birth_death && bits >> 16 & 1 == 0 {
                 self.birth(node);
             } else if let Some(parent) = self.any_parent(node) {

@@ -10,7 +10,7 @@ use rand::Rng;
 use rand::seq::SliceRandom;
 
 use super::LocalMoves;
-use crate::pick;
+use crate::mcmc::pick::pick;
 
 /// The members of the union that are always redrawn. Each one more is half as likely, since it
 /// doubles the cost; the rest stay where they are.
@@ -62,7 +62,7 @@ impl LocalMoves<'_> {
                 .iter()
                 .filter(|&&parent| !state.has_edge(parent, ends[1])),
         );
-        let free = (self.af + self.rng.next_u64().trailing_zeros() as usize)
+        let free = (ALWAYS_FREE + self.rng.next_u64().trailing_zeros() as usize)
             .min(MOST_FREE)
             .min(union.len());
         if free < union.len() {

@@ -51,8 +51,13 @@ impl LocalMoves<'_> {
     ) {
         let parents = &self.state.parents[node as usize];
         let list = |members: &mut Vec<NodeId>| {
-            members
-                .extend(parents.iter().copied().filter(|&parent| Some(parent) != old).chain(new));
+            members.extend_from_slice(parents);
+            if let Some(place) =
+                old.and_then(|old| parents.iter().position(|&parent| parent == old))
+            {
+                members.swap_remove(place);
+            }
+            members.extend(new);
         };
         let proposed = self.scorer.local(node, set, list);
         let current = self.state.families[node as usize];

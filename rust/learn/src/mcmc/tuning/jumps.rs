@@ -6,9 +6,12 @@ use rand::seq::IndexedRandom;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use crate::{EdgeEstimate, knob};
+use crate::EdgeEstimate;
 
 const MOST_EDGES: usize = 48;
+const JUMPS_PER_EDGE: usize = 8;
+/// The difference that one edge must make to another's probability for them to change together.
+const DEPENDENCE: f64 = 0.4;
 
 /// Edges, each with a side. A graph that has all of one side and none of the other may trade them.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
@@ -95,13 +98,13 @@ impl Presence {
     }
 
     /// The edge, and those connected to it whose probability depends on whether it is present.
-    fn companions(&self, edge: usize, threshold: f64) -> Vec<usize> {
+    fn companions(&self, edge: usize) -> Vec<usize> {
         let with = self.count_both(edge, edge);
         let depends = |other: usize| {
             let both = self.count_both(edge, other);
             (both / with - (self.count_both(other, other) - both) / (self.draws as f64 - with))
                 .abs()
-                > threshold
+                > DEPENDENCE
         };
         let (mut found, mut visited, mut next) = (vec![edge], Vec::new(), 0);
         while next < found.len() && found.len() < 2 * MOST_EDGES {
@@ -137,15 +140,12 @@ pub(in crate::mcmc) fn observed_jumps(
     doubtful.sort_by(|a, b| b.mc_error.total_cmp(&a.mc_error));
     let presence =
         Presence::new(nodes, doubtful.iter().map(|estimate| estimate.edge).collect(), draws);
-    let (per_edge, threshold, power) =
-        (knob("JM", 16.0) as usize, knob("JT", 0.25), knob("JP", 2.0));
     let mut jumps = Vec::new();
-    for (edge, estimate) in doubtful.iter().enumerate().take(knob("JH", 32.0) as usize + nodes / 2)
-    {
+    for (edge, estimate) in doubtful.iter().enumerate().take(64 + nodes / 2) {
         let (with, without): (Vec<usize>, Vec<usize>) =
             (0..draws.len()).partition(|&draw| presence.holds(edge, draw));
-        let companions = presence.companions(edge, threshold);
-        for _ in 0..per_edge {
+        let companions = presence.companions(edge);
+        for _ in 0..JUMPS_PER_EDGE {
             let (Some(&first), Some(&second)) = (with.choose(rng), without.choose(rng)) else {
                 break;
             };
@@ -157,7 +157,7 @@ pub(in crate::mcmc) fn observed_jumps(
                     .map(|&other| (presence.edges[other], presence.holds(other, first)))
                     .collect(),
             );
-            jumps.extend(jump.map(|jump| (jump, libm::pow(estimate.mc_error, power) + 1e-12)));
+            jumps.extend(jump.map(|jump| (jump, estimate.mc_error * estimate.mc_error + 1e-12)));
         }
     }
     merged(jumps, usize::MAX)

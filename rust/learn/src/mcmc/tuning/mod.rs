@@ -13,56 +13,72 @@ use rand::Rng;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use crate::{EdgeEstimate, knob};
+use crate::EdgeEstimate;
+use jumps::merged;
 use urn::Urn;
 
-pub(super) use jumps::{Jump, merged, observed_jumps};
+pub(super) use jumps::{Jump, observed_jumps};
 
 /// A pair seen less often than this gets no moves of its own.
 const RARE: f64 = 0.002;
+/// The weight that a certain edge, and its reverse, keep as proposals.
+const SETTLED: f64 = 0.05;
+/// The weight of the jumps that searches found, and of the old ones, against that of the new ones.
+/// A jump that did its work leaves no error behind, and would otherwise be forgotten.
+const FOUND_JUMPS: f64 = 0.2;
+const OLD_JUMPS: f64 = 1.5;
 /// In a [`ParentUrn`], a slot that stands for a uniform draw.
 const ANY: u16 = u16::MAX;
 
 #[derive(Clone, Deserialize, Serialize)]
 pub(super) struct Tuning {
     /// Each node's share of the work, with mean 1.
-    pub(super) focus: Vec<f64>,
-    pub(super) nodes: Urn<NodeId>,
+    focus: Vec<f64>,
+    nodes: Urn<NodeId>,
     pub(super) pairs: Urn<Edge>,
     parents: Vec<ParentUrn>,
     jump_urn: Urn<u32>,
     /// With their weights.
-    pub(super) jumps: Vec<(Jump, f64)>,
+    jumps: Vec<(Jump, f64)>,
 }
 
 /// What warm-up has shown so far.
 pub(super) struct Lessons<'a> {
-    /// The focus that `edges` were sampled under.
-    pub(super) focus: &'a [f64],
     pub(super) edges: &'a [EdgeEstimate],
     /// Edges that may be likely, whether or not they were sampled.
     pub(super) hints: &'a BTreeMap<Edge, f64>,
-    pub(super) jumps: Vec<(Jump, f64)>,
+    /// From [`observed_jumps`].
+    pub(super) observed: Vec<(Jump, f64)>,
+    /// The jumps that searches found.
+    pub(super) found: &'a [Jump],
 }
 
 impl Tuning {
-    /// Favours what is still in doubt.
-    pub(super) fn new(Lessons { focus, edges, hints, jumps }: Lessons, job: &Job) -> Self {
-        let nodes = focus.len();
+    /// Favours what is still in doubt. `old` is the tuning that the lessons were learned under.
+    pub(super) fn new(nodes: usize, old: Option<&Self>, lessons: Lessons, job: &Job) -> Self {
+        let Lessons { edges, hints, observed: mut jumps, found } = lessons;
         assert!(nodes < usize::from(ANY));
-        let focus = refocus(focus, edges);
+        let focus = refocus(old.map_or(&vec![1.0; nodes], |old| &old.focus), edges);
+        jumps.extend(
+            found.iter().map(|jump| (jump.clone(), FOUND_JUMPS / found.len().max(nodes) as f64)),
+        );
+        jumps.extend(
+            old.iter()
+                .flat_map(|old| &old.jumps)
+                .map(|(jump, weight)| (jump.clone(), OLD_JUMPS * weight)),
+        );
+        let jumps = merged(jumps, 2048 + 32 * nodes);
+
         let mut likely = vec![Vec::new(); nodes];
-        let (near, rev, floor) = (knob("NEAR", 0.05), knob("REV", 0.05), knob("FLOOR", 0.3));
         // The standard deviation, except that the many rare edges must not crowd out the rest.
-        let (eps, hint) = (knob("EPS", 0.02), knob("HINT", 0.5));
-        let doubt = |p: f64| p * ((1.0 - p).max(0.0) / (p + eps)).sqrt();
+        let doubt = |p: f64| p * ((1.0 - p).max(0.0) / (p + 0.05)).sqrt();
         for (&(parent, child), &p) in hints {
-            likely[child as usize].push((parent as u16, hint * doubt(p.min(0.5))));
+            likely[child as usize].push((parent as u16, 0.5 * doubt(p.min(0.5))));
         }
         for &EdgeEstimate { edge: (parent, child), probability: p, .. } in edges {
-            likely[child as usize].push((parent as u16, doubt(p) + near * p));
+            likely[child as usize].push((parent as u16, doubt(p) + SETTLED * p));
             if p > RARE {
-                likely[parent as usize].push((child as u16, rev * p));
+                likely[parent as usize].push((child as u16, SETTLED * p));
             }
         }
         let by_node: Vec<(NodeId, f64)> = (0..).zip(focus.iter().copied()).collect();
@@ -70,11 +86,16 @@ impl Tuning {
         Self {
             nodes: Urn::new(&by_node, 32 * nodes),
             pairs: Urn::new(&weighted_pairs(&focus, edges), 64 * nodes),
-            parents: job.map(likely, |likely| ParentUrn::new(likely, nodes, floor)),
+            parents: job.map(likely, |likely| ParentUrn::new(likely, nodes)),
             jump_urn: Urn::new(&by_jump, 8 * jumps.len()),
             jumps,
             focus,
         }
+    }
+
+    #[inline(always)]
+    pub(super) fn draw_node(&self, bits: u32) -> NodeId {
+        self.nodes.draw(bits).expect("there is a node")
     }
 
     #[inline(always)]
@@ -107,9 +128,9 @@ struct ParentUrn {
 }
 
 impl ParentUrn {
-    fn new(mut likely: Vec<(u16, f64)>, nodes: usize, floor: f64) -> Self {
+    fn new(mut likely: Vec<(u16, f64)>, nodes: usize) -> Self {
         let total: f64 = likely.iter().map(|entry| entry.1).sum();
-        likely.push((ANY, floor.max(0.15 * total)));
+        likely.push((ANY, (0.15 * total).max(0.3)));
         let urn = Urn::new(&likely, 256);
         let mut counts = vec![0u16; nodes + 1];
         urn.0.iter().for_each(|&slot| counts[usize::from(slot).min(nodes)] += 1);
@@ -132,13 +153,12 @@ fn weighted_pairs(focus: &[f64], edges: &[EdgeEstimate]) -> Vec<(Edge, f64)> {
     {
         pairs.entry((a.min(b), a.max(b))).or_default()[usize::from(a > b)] = probability;
     }
-    let base = knob("PBASE", 0.15);
     let weigh = |((a, b), [forth, back]): (Edge, [f64; 2])| {
         let openness = 2.0 * (forth * back).sqrt() / (forth + back);
         (
             (a, b),
             (focus[a as usize] * focus[b as usize] * (forth + back)).sqrt()
-                * (base + openness.sqrt()),
+                * (0.15 + openness.sqrt()),
         )
     };
     let mut pairs: Vec<(Edge, f64)> = pairs.into_iter().map(weigh).collect();
@@ -156,16 +176,11 @@ fn refocus(old: &[f64], edges: &[EdgeEstimate]) -> Vec<f64> {
     }
     // What holds an edge back may lie next door.
     let mut spread = need.clone();
-    let leak = knob("LEAK", 0.25);
     for estimate in edges.iter().filter(|estimate| estimate.probability > 0.1) {
         let (a, b) = (estimate.edge.0 as usize, estimate.edge.1 as usize);
-        (spread[a], spread[b]) = (spread[a].max(leak * need[b]), spread[b].max(leak * need[a]));
+        (spread[a], spread[b]) = (spread[a].max(0.25 * need[b]), spread[b].max(0.25 * need[a]));
     }
+    // Errors are noisy, so part of the old share stays, and part of the new one is even.
     let mean = spread.iter().sum::<f64>() / old.len() as f64;
-    let (even, keep) = (knob("EVEN", 0.2), knob("KEEP", 0.3));
-    spread
-        .iter()
-        .zip(old)
-        .map(|(need, old)| keep * old + (1.0 - keep) * (even + (1.0 - even) * need / mean))
-        .collect()
+    spread.iter().zip(old).map(|(need, old)| 0.3 * old + 0.7 * (0.2 + 0.8 * need / mean)).collect()
 }

@@ -1,0 +1,42 @@
+"""Run causalith beside its peers, and print the ratios."""
+
+import argparse
+import warnings
+from pathlib import Path
+
+import causalith as cl
+
+from . import accuracy, scale, simulation, small
+
+QUICK = [simulation.simulation, accuracy.accuracy, scale.hard, small.exact, small.gibbs, small.search]
+SLOW = [accuracy.calibration, scale.thousand, scale.growth]
+
+
+def main() -> None:
+    parts = {part.__name__: part for part in QUICK + SLOW}
+    parser = argparse.ArgumentParser(prog="python -m benches", description=__doc__)
+    add = parser.add_argument
+    add("parts", nargs="*", help=f"any of {', '.join(parts)}; by default all but the last three")
+    add("--seed", type=int, default=1, help="picks the fresh models and the chains")
+    add("--data", type=Path, default=Path(__file__).parents[2] / "shared/data/learning")
+    add("--longer", type=int, metavar="K", help="also compare fits with a run K times as long")
+    add("--most-nodes", type=int, default=3000, help="the largest size in growth")
+    add("--gibby", help="the Gibby binary")
+    add("--rscript", help="an Rscript that has BiDAG")
+    add("--sumu", help="a Python that has sumu")
+    add("--parcs", help="a Python that has pyparcs")
+    options = parser.parse_args()
+    if unknown := set(options.parts) - set(parts):
+        parser.error(f"unknown parts: {', '.join(sorted(unknown))}")
+
+    warnings.simplefilter("ignore", cl.CausalithWarning)
+    print(f"causalith {cl.__version__}, {cl._core.simd_level()}")
+    for part in [parts[name] for name in options.parts] or QUICK:
+        try:
+            part(options)
+        except FileNotFoundError as error:
+            print(f"\n## {part.__name__} was skipped: {error}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,96 @@
+"""Time to accuracy, beside other samplers, and whether `converged` can be trusted."""
+
+from __future__ import annotations
+
+import statistics
+import time
+from argparse import Namespace
+from collections.abc import Callable, Iterable
+from functools import partial
+
+import pandas as pd
+
+import causalith as cl
+
+from . import problems
+from .measure import largest_gap, report, timed
+from .peers import bidag, gibby, process, sumu_gadget
+
+GOAL = 0.02
+Run = Callable[[int, int], tuple[pd.DataFrame, float]]
+
+
+def accuracy(options: Namespace) -> None:
+    defaults, races = [], []
+    seeds = range(options.seed, options.seed + 10)
+    for name in ("gaussian20", "child", "alarm"):
+        frame, discrete = problems.shared(options.data, name), name != "gaussian20"
+        # Alarm is too large for an exact answer.
+        long_run = partial(cl.Learner(seed=0).fit, frame, steps=10**8, progress=False)
+        truth = long_run().edge_prob if name == "alarm" else problems.exact(options.data, name)
+        fits = [timed(partial(cl.Learner(seed=seed).fit, frame, progress=False)) for seed in seeds]
+        defaults.append(
+            {
+                "problem": name,
+                "converged": sum(posterior.converged for posterior, _ in fits),
+                "worst error": max(largest_gap(fit.edge_prob, truth) for fit, _ in fits),
+                "median s": statistics.median(seconds for _, seconds in fits),
+                "slowest s": max(seconds for _, seconds in fits),
+            }
+        )
+        lengths = [round(25_000 * 2 ** (half / 2)) for half in range(14)]
+        ours = _race(partial(_ours, frame), lengths, seeds, truth)
+        races.append({"problem": name, "sampler": "causalith", **ours})
+        for label, program, peer, efforts, count in [
+            ("Gibby", discrete and options.gibby, gibby, [1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 64], 5),
+            ("BiDAG", name != "alarm" and options.rscript, bidag, [2], 1),
+            ("sumu", name != "alarm" and options.sumu, sumu_gadget, [2], 1),
+        ]:
+            if program:
+                theirs = _race(partial(peer.learn, program, frame, discrete), efforts, seeds[:count], truth)
+                ratio = theirs["CPU s"] / ours["CPU s"]
+                races.append({"problem": name, "sampler": label, **theirs, "ratio": ratio})
+    report("Default settings, ten seeds (target: error at most 0.05)", defaults)
+    report(f"CPU time to a median error of {GOAL}, or at giving up (target: 0.2 s)", races)
+
+
+def _ours(frame: pd.DataFrame, steps: int, seed: int) -> tuple[pd.DataFrame, float]:
+    fit = partial(cl.Learner(seed=seed).fit, frame, steps=steps, threads=1, progress=False)
+    return timed(lambda: fit().edge_prob, time.process_time)
+
+
+def _race(run: Run, efforts: Iterable[int], seeds: range, truth: pd.DataFrame) -> dict[str, float]:
+    """Lengthens the runs until they reach the goal."""
+    result = {"error": float("nan"), "CPU s": float("nan")}
+    for effort in efforts:
+        try:
+            runs = [run(effort, seed) for seed in seeds]
+        except process.PeerError as error:
+            print(error)
+            break
+        errors = [largest_gap(edges, truth) for edges, _ in runs]
+        seconds = statistics.median(seconds for _, seconds in runs)
+        result = {"error": statistics.median(errors), "worst": max(errors), "CPU s": seconds}
+        if result["error"] <= GOAL:
+            break
+    return result
+
+
+def calibration(options: Namespace) -> None:
+    errors, seconds = [], []
+    for seed in range(100 * options.seed, 100 * options.seed + 100):
+        frame = problems.small(seed)
+        posterior, elapsed = timed(partial(cl.Learner(seed=seed).fit, frame, progress=False))
+        seconds.append(elapsed)
+        if posterior.converged:
+            exact = cl.ExactLearner().fit(frame, draws=1, progress=False)
+            errors.append(largest_gap(posterior.edge_prob, exact.edge_prob))
+    row = {
+        "converged": len(errors),
+        "of those beyond 0.05": sum(error > 0.05 for error in errors),
+        "median error": statistics.median(errors),
+        "worst error": max(errors),
+        "median s": statistics.median(seconds),
+        "slowest s": max(seconds),
+    }
+    report("100 fresh problems of 12 to 18 nodes (targets: at least 95, at most 2)", [row])

@@ -1,0 +1,77 @@
+import gzip
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import causalith as cl
+
+CLEAN = "dose,größe,level\n1.5,-2,None\n0.25,30,high\n2.0,4,None\n"
+EXPECTED = {"dose": [1.5, 0.25, 2.0], "größe": [-2, 30, 4], "level": ["None", "high", "None"]}
+
+
+def read(tmp_path, content, name="table.csv", **options):
+    (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
+    return cl.read_table(tmp_path / name, **options)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        CLEAN,
+        CLEAN.replace(",", "\t"),
+        CLEAN.replace(",", "|"),
+        CLEAN.replace(",", " , "),
+        CLEAN.replace(",", ";").replace(".", ","),
+        CLEAN.replace("\n", "\r\n"),
+        CLEAN.replace("\n", "\r"),
+        CLEAN.replace("\n", "\n\n,,\n"),
+        CLEAN.replace("\n", ",,\n"),
+        CLEAN.rstrip(),
+        CLEAN.encode("utf-8-sig"),
+        CLEAN.encode("utf-16"),
+        CLEAN.encode("cp1252"),
+        "A study\n\n" + CLEAN,
+        "A study,,\n,,\n" + CLEAN,
+        "sep=;\n" + CLEAN.replace(",", ";"),
+        pd.DataFrame(EXPECTED).to_csv(),
+        pd.DataFrame(EXPECTED).to_csv(index_label=False),
+        pd.DataFrame(EXPECTED).to_csv(index=False, quoting=1, decimal=","),
+    ],
+)
+def test_files_as_people_save_them(tmp_path, content):
+    assert read(tmp_path, content).to_dict("list") == EXPECTED
+
+
+def test_gzip_and_a_single_column(tmp_path):
+    assert read(tmp_path, gzip.compress(CLEAN.encode()), "table.csv.gz").to_dict("list") == EXPECTED
+    assert read(tmp_path, "x\n1.5\n2\n").to_dict("list") == {"x": [1.5, 2]}
+
+
+def test_numbers_come_back_to_the_last_bit(tmp_path):
+    frame = pd.DataFrame(np.random.default_rng(1).normal(size=(500, 2)), columns=["0", "1"])
+    assert read(tmp_path, frame.to_csv(index=False)).equals(frame)
+
+
+def test_missing_values(tmp_path):
+    frame = read(tmp_path, "a,b\n1,NA\n-99,2\n,3\n", na_values="-99")
+    assert frame.isna().sum().tolist() == [2, 1]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "holds no table"),
+        ("a,b\n", "a header and no rows"),
+        ("1.5,2\n3,4\n", "has no header"),
+        ("1,0,1\n0,1,1\n", "has no header"),
+        ("a,b,a\n1,2,3\n", "more than one column is called 'a'"),
+        ("a,,c\n1,2,3\n", "column 2 has values and no name"),
+        ("a,b\n1,2\n3,4\n5,6,7\n", "line 4"),
+        ('a,b\n"1,200",1\n"950",2\n', "may mark decimals or thousands"),
+        (b"PK\x03\x04\x00\x00\x01\x00\x08", "not a text file"),
+    ],
+)
+def test_unclear_files_are_refused(tmp_path, content, message):
+    with pytest.raises(cl.DataError, match=message):
+        read(tmp_path, content)

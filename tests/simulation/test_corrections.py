@@ -1,0 +1,70 @@
+import numpy as np
+import pytest
+from scipy import integrate, stats
+from scipy.special import expit
+
+import causalith as cl
+from support import NORMAL
+
+
+def test_without_a_target_the_parameter_is_squashed_as_it_is():
+    outline = {"A": NORMAL, "Y": "normal(mu_=0, sigma_=2A), correction[lower=1, upper=4]"}
+    samples, errors = cl.Graph(outline).sample(500, seed=1)
+    np.testing.assert_allclose(samples.Y, (1 + 3 * expit(2 * samples.A)) * stats.norm.ppf(errors.Y))
+
+
+@pytest.mark.parametrize("target", [0.5, 0.3, 0.97, 0.001])
+@pytest.mark.parametrize(
+    ("parent", "of_normal"),
+    [("normal(mu_=5, sigma_=3)", lambda z: 5 + 3 * z), ("lognormal(mu_=0, sigma_=4)", lambda z: np.exp(4 * z))],
+)
+def test_the_target_mean_is_met(parent, of_normal, target):
+    graph = cl.Graph({"A": parent, "Y": f"bernoulli(p_=A), correction[target_mean={target}]"})
+    z = np.linspace(-8, 8, 400_001)
+    mean = integrate.trapezoid(expit(of_normal(z) - graph.corrections.offset.Y) * stats.norm.pdf(z), z)
+    assert abs(mean - target) < min(0.005, 0.1 * target)
+
+
+def test_the_target_concerns_the_stretched_parameter():
+    outline = {"A": NORMAL, "Y": "poisson(lambda_=A), correction[lower=2, upper=10, target_mean=7]"}
+    assert cl.Graph(outline).simulate(4 * 10**6, seed=1).Y.mean() == pytest.approx(7, abs=0.01)
+
+
+def test_an_edge_standardises_before_its_function_and_after_upstream_corrections():
+    graph = cl.Graph(
+        {
+            "A": "normal(mu_=1e6, sigma_=20)",
+            "B": "bernoulli(p_=A), correction[target_mean=0.1]",
+            "Y": "B",
+            "A->B": "identity(), correction[]",
+            "B->Y": "arctan(), correction[]",
+        }
+    )
+    fitted = graph.corrections
+    assert fitted.loc["A", ["mean", "scale"]].tolist() == pytest.approx([1e6, 20], abs=0.4)
+    assert fitted.loc["B", ["mean", "scale"]].tolist() == pytest.approx([0.1, 0.3], abs=0.006)
+    frame = graph.simulate(100, seed=1)
+    np.testing.assert_allclose(frame.Y, np.arctan(2 * (frame.B - fitted["mean"].B) / fitted.scale.B))
+
+
+@pytest.mark.parametrize(("parent", "scale"), [("7", 1), ("bernoulli(p_=0.0001)", 0.01)])
+def test_constant_and_rare_parents_get_a_usable_scale(parent, scale):
+    graph = cl.Graph({"A": parent, "Y": "A", "A->Y": "identity(), correction[]"})
+    assert graph.corrections.scale.A == pytest.approx(scale, rel=0.07)
+
+
+def test_the_constants_depend_on_the_ancestors_alone():
+    outline = {
+        "A": "exponential(lambda_=1)",
+        "B": "bernoulli(p_=A), correction[target_mean=0.4]",
+        "C": "bernoulli(p_=A - B), correction[target_mean=0.2]",
+    }
+    more = {"Z": "bernoulli(p_=9A), correction[target_mean=0.001]"} | outline
+    assert cl.Graph(outline, threads=1).corrections.equals(cl.Graph(more).corrections.drop("Z"))
+
+
+def test_a_fault_met_in_calibration_names_its_node():
+    with pytest.raises(cl.DistributionError, match="fitting the corrections: node 'B' is NaN"):
+        cl.Graph({"A": NORMAL, "B": "log(A)", "Y": "bernoulli(p_=B), correction[target_mean=.5]"})
+    with pytest.raises(cl.DistributionError, match="node 'Y': its correction cannot reach"):
+        cl.Graph({"Y": "bernoulli(p_=1e300), correction[target_mean=0.3]"})

@@ -1,0 +1,104 @@
+"""What holds of the library as a whole: instruction sets, signals, threads and forks."""
+
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+import causalith as cl
+from support import linear_data, run_python
+
+posix = pytest.mark.skipif(sys.platform == "win32", reason="needs fork and POSIX signals")
+
+SET_UP = """
+import hashlib, os, signal, sys, threading, warnings
+import causalith as cl
+warnings.simplefilter("ignore")
+graph = cl.Graph({
+    "A": "normal(mu_=0, sigma_=1)",
+    "B": "lognormal(mu_=sin(A), sigma_=0.5)",
+    "C": "bernoulli(p_=A - B), correction[target_mean=0.3]",
+    "D": "poisson(lambda_=9B^1.5)",
+    "E": "tanh(A) + log(B) + exponential(lambda_=softplus(D))",
+    "F": "uniform(mu_=A + E, diff_=1)",
+    "A->F": "sigmoid(), correction[]",
+    "E->F": "arctan()",
+})
+wide = cl.Graph({f"X{i}": f"normal(mu_={f'0.7X{i // 2}' if i else 0}, sigma_=1)" for i in range(70)})
+"""
+
+
+def test_every_instruction_set_gives_the_same_bytes():
+    script = """
+frame, many = graph.simulate(3001, seed=1), wide.simulate(700, seed=1)
+results = [frame, cl.ExactLearner().fit(frame.drop(columns="C")).edge_prob]
+for data in (many, many.iloc[:, :9], many.iloc[:, :12] > 0):
+    posterior = cl.Learner(seed=1).fit(data, steps=20_000)
+    results += [posterior.edge_prob, posterior.trace.score]
+print(cl._core.simd_level(), [hashlib.md5(r.to_numpy().tobytes()).hexdigest() for r in results])
+"""
+    runs = [run_python(SET_UP + script, CAUSALITH_SIMD=level) for level in ("baseline", "avx2", "")]
+    assert runs[0].startswith("baseline")
+    assert len({run.split(maxsplit=1)[1] for run in runs}) == 1
+
+
+@posix
+def test_ctrl_c_ends_an_endless_fit_and_keeps_its_draws():
+    script = """
+frame = wide.simulate(500, seed=1).iloc[:, :8]
+def press_once_sampling(state, pressed=[]):
+    if state.step > 10**6 and not pressed:
+        pressed.append(os.kill(os.getpid(), signal.SIGINT))
+try:
+    cl.Learner(seed=1).fit(frame, steps=10**15, callback=press_once_sampling)
+except KeyboardInterrupt as interrupt:
+    posterior = interrupt.posterior
+    error = abs(posterior.edge_prob - cl.ExactLearner().fit(frame).edge_prob).max(axis=None)
+    print(posterior.converged, error < 0.05, len(posterior.dags()) > 100)
+"""
+    assert run_python(SET_UP + script).split() == ["False", "True", "True"]
+
+
+@posix
+@pytest.mark.parametrize(
+    "call",
+    [
+        "cl.ExactLearner().fit(wide.simulate(50).iloc[:, :22])",
+        "cl.GibbsLearner(nstep=10**12).fit(wide.simulate(50))",
+        "cl.Graph({'A': 'uniform(mu_=0, diff_=1)', 'B': '+'.join(['sin(A)'] * 10**5)}).simulate(10**8)",
+    ],
+)
+def test_ctrl_c_ends_other_long_calls(call):
+    script = f"""
+threading.Timer(1, os.kill, (os.getpid(), signal.SIGINT)).start()
+try:
+    {call}
+except KeyboardInterrupt:
+    print("stopped")
+"""
+    assert run_python(SET_UP + script) == "stopped\n"
+
+
+@posix
+def test_threads_work_in_a_child_forked_after_use():
+    script = """
+def work():
+    return cl.Learner(seed=1).fit(wide.simulate(50_000, seed=1).iloc[:, :5]).edge_prob
+before = work()
+if os.fork() == 0:
+    os._exit(0 if work().equals(before) else 1)
+print(os.wait()[1])
+"""
+    assert run_python(SET_UP + script) == "0\n"
+
+
+def test_python_threads_share_a_learner():
+    frame, learner = linear_data(6, 100, seed=1)[0], cl.Learner(seed=1)
+    with ThreadPoolExecutor(4) as pool:
+        results = list(pool.map(lambda _: learner.fit(frame).edge_prob, range(8)))
+    assert all(result.equals(results[0]) for result in results)
+
+
+def test_importing_loads_no_optional_library():
+    loaded = run_python("import sys, causalith; print(*sys.modules)").split()
+    assert not {"yaml", "tqdm", "charset_normalizer", "arviz"} & set(loaded)
