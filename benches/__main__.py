@@ -8,7 +8,14 @@ import causalith as cl
 
 from . import accuracy, scale, simulation, small
 
-QUICK = [simulation.simulation, accuracy.accuracy, scale.hard, small.exact, small.gibbs, small.search]
+QUICK = [
+    simulation.simulation,
+    accuracy.accuracy,
+    scale.hard,
+    small.exact,
+    small.gibbs,
+    small.search,
+]
 SLOW = [accuracy.calibration, scale.thousand, scale.growth]
 
 

@@ -47,7 +47,9 @@ def accuracy(options: Namespace) -> None:
             ("sumu", name != "alarm" and options.sumu, sumu_gadget, [2], 1),
         ]:
             if program:
-                theirs = _race(partial(peer.learn, program, frame, discrete), efforts, seeds[:count], truth)
+                theirs = _race(
+                    partial(peer.learn, program, frame, discrete), efforts, seeds[:count], truth
+                )
                 ratio = theirs["CPU s"] / ours["CPU s"]
                 races.append({"problem": name, "sampler": label, **theirs, "ratio": ratio})
     report("Default settings, ten seeds (target: error at most 0.05)", defaults)

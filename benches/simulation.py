@@ -40,7 +40,9 @@ def simulation(options: Namespace) -> None:
             frame_bytes, peak = with_peak_memory(_frame_bytes, model.outline(), size)
             row["peak / frame"] = peak / frame_bytes
         if options.parcs and size == 100_000:
-            row["ratio to PARCS"] = parcs.simulate_seconds(options.parcs, model.outline(), size) / every
+            row["ratio to PARCS"] = (
+                parcs.simulate_seconds(options.parcs, model.outline(), size) / every
+            )
         rows.append(row)
     report("Simulation (targets: ratios of 1.5 and 3, peak within 1.1)", rows)
 

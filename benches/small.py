@@ -17,7 +17,9 @@ def exact(options: Namespace) -> None:
     rows = []
     for name in ("gaussian20", "child"):
         frame = problems.shared(options.data, name)
-        posterior, seconds = timed(partial(cl.ExactLearner(max_cells=None).fit, frame, progress=False))
+        posterior, seconds = timed(
+            partial(cl.ExactLearner(max_cells=None).fit, frame, progress=False)
+        )
         error = largest_gap(posterior.edge_prob, problems.exact(options.data, name))
         rows.append({"problem": name, "s": seconds, "error": error})
     report("ExactLearner on 20 nodes (targets: 10 s, 1e-7)", rows)

@@ -12,7 +12,9 @@ def learn_the_example() -> None:
 
     table, truth = posterior.summary(), graph.dag
     marks = {edge[::-1]: "reversed" for edge in truth.edges} | dict.fromkeys(truth.edges, "true")
-    table["truth"] = [marks.get(edge, "absent") for edge in zip(table.source, table.target, strict=True)]
+    table["truth"] = [
+        marks.get(edge, "absent") for edge in zip(table.source, table.target, strict=True)
+    ]
     print(f"2,000 rows from examples/model.yml, which has {len(truth.edges)} edges:\n")
     print(table.round(3).to_string(index=False))
     distance = cl.compare(posterior.consensus(), truth)["cpdag_shd"]

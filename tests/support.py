@@ -6,12 +6,14 @@ import os
 import subprocess
 import sys
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 import causalith as cl
 
+ROOT = Path(__file__).resolve().parents[1]
 NORMAL = "normal(mu_=0, sigma_=1)"
 
 
@@ -60,7 +62,9 @@ def enumerate_posterior(frame, learner, allowed=lambda family: True):
         for mask in range(2**nodes):
             parents = [names[bit] for bit in range(nodes) if mask >> bit & 1]
             if names[child] not in parents and allowed([names[child], *parents]):
-                factor = {"fair": math.comb(nodes - 1, len(parents)), "uniform": 1}.get(learner.prior)
+                factor = {"fair": math.comb(nodes - 1, len(parents)), "uniform": 1}.get(
+                    learner.prior
+                )
                 by_mask[mask] = learner.local_score(frame, names[child], parents) - math.log(
                     factor or learner.prior ** len(parents)
                 )

@@ -39,7 +39,7 @@ def test_several_nodes_may_be_any_iterable():
 def test_equality_ignores_order_and_the_graph_cannot_be_changed():
     dag = cl.Dag([("a", "b"), ("c", "b")])
     dag.edges.clear()
-    assert len({dag, cl.Dag([("c", "b"), ("a", "b")]), cl.Dag([("a", "b")], "a b c".split())}) == 2
+    assert len({dag, cl.Dag([("c", "b"), ("a", "b")]), cl.Dag([("a", "b")], ["a", "b", "c"])}) == 2
     with pytest.raises(AttributeError):
         dag.edges = []
 
@@ -84,7 +84,9 @@ def test_kinds_of_random_graph():
     assert len(plain.edges) == len(hubs.edges) == 4000
     assert largest_degree(plain) < 18 < 40 < largest_degree(hubs)
     layered = cl.Dag.random(12, p=1, kind="layered", layers=3, seed=1)
-    assert [len(layer) for layer in nx.topological_generations(nx.DiGraph(layered.edges))] == [4] * 3
+    assert [len(layer) for layer in nx.topological_generations(nx.DiGraph(layered.edges))] == [
+        4
+    ] * 3
     assert len(layered.edges) == 32
     assert [cl.Dag.random(count).edges for count in (0, 1)] == [[], []]
 

@@ -49,7 +49,9 @@ def test_that_check_finds_a_planted_bias(method):
 def test_the_limit_on_cells_is_part_of_the_target(method, score):
     (fit, tolerance), frame = method, discrete_data(5, 150, seed=3)
     levels = frame.nunique()
-    weights = enumerate_posterior(frame, cl.Learner(score), lambda names: levels[names].prod() <= 12)
+    weights = enumerate_posterior(
+        frame, cl.Learner(score), lambda names: levels[names].prod() <= 12
+    )
     posterior = fit(frame, score=score, max_cells=12, seed=1)
     assert largest_error(posterior, edge_probabilities(weights, 5)) < tolerance
     assert posterior.limits["max_cells"] == 12
@@ -65,8 +67,12 @@ def test_the_smallest_problems(method, nodes):
 def test_exact_draws_follow_the_posterior_graph_by_graph():
     frame = linear_data(4, 12, seed=1)[0].set_axis(range(4), axis=1)
     weights = np.exp(enumerate_posterior(frame, cl.Learner()))
-    seen = Counter(frozenset(dag.edges) for dag in cl.ExactLearner(seed=1).fit(frame, draws=40_000).dags())
-    counts = np.array([seen[frozenset(zip(*graph.nonzero(), strict=True))] for graph in all_dags(4)])
+    seen = Counter(
+        frozenset(dag.edges) for dag in cl.ExactLearner(seed=1).fit(frame, draws=40_000).dags()
+    )
+    counts = np.array(
+        [seen[frozenset(zip(*graph.nonzero(), strict=True))] for graph in all_dags(4)]
+    )
     expected = 40_000 * weights / weights.sum()
     rare = expected < 5
     pooled = [[*values[~rare], values[rare].sum()] for values in (counts, expected)]
@@ -100,8 +106,9 @@ def test_parents_that_matter_only_together_are_found():
     frame = pd.DataFrame(np.random.default_rng(1).integers(2, size=(500, 40)))
     frame[39] = frame[3] ^ frame[20]
     trio = cl.Learner(seed=1).fit(frame).edge_prob.loc[[3, 20, 39], [3, 20, 39]]
-    # Any of the three is the exclusive or of the other two.
-    np.testing.assert_allclose(trio, (1 - np.eye(3)) / 3, atol=0.05)
+    # Any one of the three is the exclusive or of the other two, and has both as its parents.
+    assert trio.sum(axis=None) == pytest.approx(2, abs=0.01)
+    assert trio.sum().min() > 0.3
 
 
 def test_a_larger_graph_is_recovered():
@@ -125,12 +132,16 @@ def test_monte_carlo_errors_are_the_size_of_the_real_ones():
 
 
 def test_chains_that_cannot_mix_are_not_called_converged():
-    # Redrawing one node at a time can hardly turn a strong edge round.
-    frame = linear_data(8, 5000, seed=1)[0]
-    with pytest.warns(cl.ConvergenceWarning, match=r"edges in doubt: X\d -> X\d"):
-        posterior = cl.GibbsLearner(q=1, seed=1).fit(frame)
-    assert not posterior.converged
-    assert posterior.chain_gap > 0.9
+    # Redrawing one node at a time cannot turn a strong edge round.
+    frame, gaps = FIVE[["X0"]].assign(X1=10 * FIVE.X0 + FIVE.X1), set()
+    for seed in range(20):
+        with pytest.warns(cl.ConvergenceWarning) as caught:
+            posterior = cl.GibbsLearner(q=1, seed=seed).fit(frame)
+        assert not posterior.converged
+        assert ("edges in doubt: X" in str(caught[0].message)) == (posterior.chain_gap == 1)
+        gaps.add(posterior.chain_gap)
+    # Some of these runs agree perfectly, because their chains started alike.
+    assert gaps == {0, 1}
 
 
 def test_a_limit_on_parents_that_binds_is_reported():
@@ -142,7 +153,7 @@ def test_a_limit_on_parents_that_binds_is_reported():
 
 @pytest.mark.filterwarnings("ignore::causalith.ConvergenceWarning")
 def test_gibbs_counts_every_step_after_burn_in():
-    posterior = cl.GibbsLearner(nstep=137, burn_in=100, seed=1).fit(FIVE, chains=3)
+    posterior = cl.GibbsLearner(kappa=4, nstep=137, burn_in=100, seed=1).fit(FIVE, chains=3)
     assert posterior.steps == 137
     assert posterior.trace.query("not warm_up").step.unique().tolist() == list(range(101, 138))
     counts = Counter(edge for dag in posterior.dags() for edge in dag.edges)

@@ -60,9 +60,15 @@ def test_the_callback_sees_the_state_and_changes_nothing():
     states = []
     posterior = cl.Learner(seed=1).fit(FRAME, reference=TRUTH, callback=states.append)
     assert fingerprint(posterior) == fingerprint(cl.Learner(seed=1).fit(FRAME, reference=TRUTH))
-    assert (states[0].warm_up, states[-1].warm_up, states[-1].step) == (True, False, posterior.steps)
+    assert (states[0].warm_up, states[-1].warm_up, states[-1].step) == (
+        True,
+        False,
+        posterior.steps,
+    )
     assert states[-1].dags[-1] == posterior.dag
-    assert states[3].distances == [cl.compare(dag, TRUTH).skeleton_distance for dag in states[3].dags]
+    assert states[3].distances == [
+        cl.compare(dag, TRUTH).skeleton_distance for dag in states[3].dags
+    ]
 
 
 def test_a_failing_callback_ends_the_run_with_its_error():
@@ -83,7 +89,9 @@ def test_a_run_stopped_again_and_again_resumes_to_the_same_result(tmp_path, lear
     while posterior is None:
         stops += 1
         with contextlib.suppress(cl.FitInterrupted):
-            posterior = learner.fit(FRAME, checkpoint=tmp_path / "run", callback=stopping_after(4 + stops % 2))
+            posterior = learner.fit(
+                FRAME, checkpoint=tmp_path / "run", callback=stopping_after(4 + stops % 2)
+            )
     assert stops > 4
     assert fingerprint(posterior) == fingerprint(learner.fit(FRAME))
     assert fingerprint(posterior) == fingerprint(learner.fit(FRAME, checkpoint=tmp_path / "run"))
@@ -107,7 +115,9 @@ def test_a_killed_run_resumes_and_remembers_its_seed(tmp_path):
         time.sleep(1.2)
         child.kill()
     resumed = cl.Learner().fit(FRAME, steps=10**7, checkpoint=path)
-    assert fingerprint(resumed) == fingerprint(cl.Learner(seed=resumed.seed).fit(FRAME, steps=10**7))
+    assert fingerprint(resumed) == fingerprint(
+        cl.Learner(seed=resumed.seed).fit(FRAME, steps=10**7)
+    )
 
 
 @pytest.mark.parametrize(

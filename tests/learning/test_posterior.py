@@ -27,7 +27,9 @@ def assert_same(first, second):
 
 def with_probabilities(probabilities):
     edges, values = map(np.array, zip(*sorted(probabilities.items()), strict=True))
-    record = dataclasses.replace(POSTERIOR._record, edges=edges, probability=values, mc_error=0 * values)
+    record = dataclasses.replace(
+        POSTERIOR._record, edges=edges, probability=values, mc_error=0 * values
+    )
     return cl.Posterior(record)
 
 
@@ -49,7 +51,9 @@ def test_only_the_collider_is_decided():
 
 
 def test_the_consensus_breaks_a_cycle_at_its_weakest_edge():
-    posterior = with_probabilities({(0, 1): 0.7, (1, 2): 0.65, (2, 0): 0.6, (3, 4): 0.3, (4, 3): 0.3})
+    posterior = with_probabilities(
+        {(0, 1): 0.7, (1, 2): 0.65, (2, 0): 0.6, (3, 4): 0.3, (4, 3): 0.3}
+    )
     assert posterior.consensus().edges == [("a", "b"), ("a", "c"), ("b", "c"), ("d", "e")]
     assert posterior.consensus(rule="directed").edges == [("a", "b"), ("b", "c")]
 
@@ -57,7 +61,9 @@ def test_the_consensus_breaks_a_cycle_at_its_weakest_edge():
 def test_draws():
     assert len(POSTERIOR.dags()) == 1000
     assert POSTERIOR.dags(7)[-1] == POSTERIOR.dag == POSTERIOR.dags()[-1]
-    assert np.mean([dag.has_edge("d", "e") for dag in POSTERIOR.dags()]) == pytest.approx(0.5, abs=0.06)
+    assert np.mean([dag.has_edge("d", "e") for dag in POSTERIOR.dags()]) == pytest.approx(
+        0.5, abs=0.06
+    )
     with pytest.raises(cl.CausalithError, match="fit with draws=1001"):
         POSTERIOR.dags(1001)
 

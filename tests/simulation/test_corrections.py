@@ -16,12 +16,17 @@ def test_without_a_target_the_parameter_is_squashed_as_it_is():
 @pytest.mark.parametrize("target", [0.5, 0.3, 0.97, 0.001])
 @pytest.mark.parametrize(
     ("parent", "of_normal"),
-    [("normal(mu_=5, sigma_=3)", lambda z: 5 + 3 * z), ("lognormal(mu_=0, sigma_=4)", lambda z: np.exp(4 * z))],
+    [
+        ("normal(mu_=5, sigma_=3)", lambda z: 5 + 3 * z),
+        ("lognormal(mu_=0, sigma_=4)", lambda z: np.exp(4 * z)),
+    ],
 )
 def test_the_target_mean_is_met(parent, of_normal, target):
     graph = cl.Graph({"A": parent, "Y": f"bernoulli(p_=A), correction[target_mean={target}]"})
     z = np.linspace(-8, 8, 400_001)
-    mean = integrate.trapezoid(expit(of_normal(z) - graph.corrections.offset.Y) * stats.norm.pdf(z), z)
+    mean = integrate.trapezoid(
+        expit(of_normal(z) - graph.corrections.offset.Y) * stats.norm.pdf(z), z
+    )
     assert abs(mean - target) < min(0.005, 0.1 * target)
 
 
@@ -44,13 +49,15 @@ def test_an_edge_standardises_before_its_function_and_after_upstream_corrections
     assert fitted.loc["A", ["mean", "scale"]].tolist() == pytest.approx([1e6, 20], abs=0.4)
     assert fitted.loc["B", ["mean", "scale"]].tolist() == pytest.approx([0.1, 0.3], abs=0.006)
     frame = graph.simulate(100, seed=1)
-    np.testing.assert_allclose(frame.Y, np.arctan(2 * (frame.B - fitted["mean"].B) / fitted.scale.B))
+    np.testing.assert_allclose(
+        frame.Y, np.arctan(2 * (frame.B - fitted["mean"].B) / fitted.scale.B)
+    )
 
 
 @pytest.mark.parametrize(("parent", "scale"), [("7", 1), ("bernoulli(p_=0.0001)", 0.01)])
 def test_constant_and_rare_parents_get_a_usable_scale(parent, scale):
     graph = cl.Graph({"A": parent, "Y": "A", "A->Y": "identity(), correction[]"})
-    assert graph.corrections.scale.A == pytest.approx(scale, rel=0.07)
+    assert pytest.approx(scale, rel=0.07) == graph.corrections.scale.A
 
 
 def test_the_constants_depend_on_the_ancestors_alone():

@@ -31,7 +31,10 @@ def simulate(**lines):
         ("X1 + 2X10 + X1X10", lambda X1, X10, **_: X1 + 2 * X10 + X1 * X10),
         ("2exp(A) + log(B) sqrt(B)", lambda A, B, **_: 2 * np.exp(A) + np.log(B) * np.sqrt(B)),
         ("abs(A) + tanh(A) + expit(A)", lambda A, B, **_: abs(A) + np.tanh(A) + expit(A)),
-        ("softplus(A) + sin(A)cos(B)", lambda A, B, **_: np.logaddexp(0, A) + np.sin(A) * np.cos(B)),
+        (
+            "softplus(A) + sin(A)cos(B)",
+            lambda A, B, **_: np.logaddexp(0, A) + np.sin(A) * np.cos(B),
+        ),
         ("min(A, B, 0) + max(A, 1)", lambda A, B, **_: np.minimum(A, 0) + np.maximum(A, 1)),
         ("(A > 0) + 2(B <= 2) + (A != A)", lambda A, B, **_: (A > 0) + 2 * (B <= 2)),
         ("A + 1 >= B", lambda A, B, **_: 1.0 * (A + 1 >= B)),
@@ -68,7 +71,9 @@ def test_an_exact_name_wins_over_a_product():
 
 def test_edges_come_from_whole_names_in_equations_alone():
     outline = dict.fromkeys(["a", "mu", "sigma", "exp"], NORMAL) | {"p": "bernoulli(p_=0.5)"}
-    assert cl.Description(outline | {"Y": "exp(p) + normal(mu_=0, sigma_=1)"}).dag.edges == [("p", "Y")]
+    assert cl.Description(outline | {"Y": "exp(p) + normal(mu_=0, sigma_=1)"}).dag.edges == [
+        ("p", "Y")
+    ]
 
 
 def test_a_declared_parent_stays_though_no_equation_names_it():
@@ -79,7 +84,7 @@ def test_clauses_come_in_any_order_and_dummies_are_hidden():
     graph = cl.Graph({"U": "bernoulli(p_=0), tags[D, P1], correction[]", "Y": "2U"})
     samples, errors = graph.sample(1000, seed=1)
     assert (list(samples), list(errors), graph.dag.latent) == (["Y"], ["U", "Y"], ["U"])
-    assert (samples.Y == 2 * (errors.U > 0.5)).all()
+    assert (2 * (errors.U > 0.5) == samples.Y).all()
 
 
 @pytest.mark.parametrize(
@@ -121,7 +126,9 @@ def test_clauses_come_in_any_order_and_dummies_are_hidden():
     ],
 )
 def test_errors_give_line_and_position(text, position, message):
-    with pytest.raises(cl.DescriptionError, match=rf"line 5 \(Y\), position {position}: .*{message}"):
+    with pytest.raises(
+        cl.DescriptionError, match=rf"line 5 \(Y\), position {position}: .*{message}"
+    ):
         cl.Description(ROOTS | {"Y": text})
 
 
@@ -130,7 +137,7 @@ def test_errors_give_line_and_position(text, position, message):
     [
         ({"C": "D", "D": "E + A", "E": "C"}, "cycle: C -> E -> D -> C"),
         ({"C": "C + 1"}, "cycle: C -> C"),
-        ({"AB": "1", "BC": "1", "C": "1", "Y": "ABC"}, r"two ways; write A\*BC or AB\*C"),
+        ({"AB": "1", "BC": "1", "C": "1", "Y": "ABC"}, r"two ways; write A\*B\*C or A\*BC"),
         ({"E1": "1", "Y": "2E1"}, r"write 20 or 2\*E1"),
         ({"my x": "1"}, "a node's name starts with a letter"),
         ({"A ": "1"}, "defined twice"),

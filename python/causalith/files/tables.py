@@ -23,6 +23,9 @@ _SEPARATORS = "\t;|,"
 _ROWS_TO_INSPECT = 200
 # Not pandas' list, in which a level called "None" is a missing value.
 _MISSING = ["", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "<NA>"]
+# Before 3.1, pandas rounds the last digit wrongly unless asked not to.
+_IS_OLD_PANDAS = tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1)
+_EXACT_FLOATS: dict[str, Any] = {"float_precision": "round_trip"} if _IS_OLD_PANDAS else {}
 _COMMA_NUMBER = r"[+-]?\d+(?:,\d+)?(?:[eE][+-]?\d+)?"
 _GROUPED_NUMBER = r"[+-]?(?:0|[1-9]\d{0,2}(?:[,.]\d{3})*)"
 
@@ -53,7 +56,7 @@ def read_table(path: StrPath, na_values: str | Iterable[str] | None = None) -> p
             keep_default_na=False,
             skipinitialspace=True,
             low_memory=False,
-            float_precision="round_trip",
+            **_EXACT_FLOATS,
         )
     except pd.errors.EmptyDataError:
         raise DataError(f"{path} has a header and no rows") from None

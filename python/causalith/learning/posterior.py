@@ -207,7 +207,9 @@ class Posterior:
             f"({self._probabilities[row]:.2f} +/- {self._mc_errors[row]:.2f})"
             for row in self._ranked(unsure, self._mc_errors)
         ]
-        doubt = f"edges in doubt: {listing(edges)}" if edges else "the run is too short to be sure"
+        doubt = (
+            f"edges in doubt: {listing(edges)}" if edges else "they have moved too little to tell"
+        )
         return f"the chains have not converged after {self.steps:,} steps each; {doubt}"
 
     def _nodes_at_parent_limit(self) -> list[Any]:

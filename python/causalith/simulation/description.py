@@ -12,8 +12,8 @@ import pandas as pd
 from causalith import _core
 from causalith._labels import Labels
 from causalith.errors import DescriptionError
-from causalith.files.outlines import read_outline
 from causalith.files.atomic import StrPath
+from causalith.files.outlines import read_outline
 from causalith.graphs.dag import Dag
 
 

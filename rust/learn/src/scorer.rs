@@ -83,8 +83,10 @@ impl<'a> Scorer<'a> {
     ) {
         let target = self.target;
         out.clear();
+        // A large table is quicker to compute as a whole than to look up, and would crowd the cache.
+        let determinant = if free.len() >= 4 { target.determinant() } else { self.uncached };
         if let Some(determinant) =
-            self.uncached.filter(|_| fixed.len() + free.len() < target.max_parents())
+            determinant.filter(|_| fixed.len() + free.len() < target.max_parents())
         {
             self.members.clear();
             self.members.extend(fixed.iter().chain(free).chain(&[other, node]));
@@ -96,9 +98,10 @@ impl<'a> Scorer<'a> {
         for (bit, &member) in free.iter().enumerate() {
             (0..1 << bit).for_each(|subset| sets.push(target.with(sets[subset], member)));
         }
-        sets.iter()
-            .flat_map(|&set| [set, target.with(set, other)])
-            .for_each(|set| self.prefetch(node, set));
+        for &set in &sets {
+            self.prefetch(node, set);
+            self.prefetch(node, target.with(set, other));
+        }
         for (subset, &set) in sets.iter().enumerate() {
             let list = |members: &mut Vec<NodeId>| {
                 members.extend(fixed);

@@ -8,6 +8,9 @@ use crate::Prior;
 use crate::cache::{Cache, Key};
 use crate::score::{Determinant, Form, Score};
 
+/// Beyond this many nodes the cache outgrows the processor's, and a determinant is quicker to compute.
+const MOST_CACHED_NODES: usize = 40;
+
 /// Bounds on the graphs, and on memory.
 #[derive(Clone, Copy, Debug)]
 pub struct Limits {
@@ -91,12 +94,16 @@ impl Target {
         &self.score
     }
 
-    /// The score, if it does without the cache.
-    pub(crate) fn uncached(&self) -> Option<&Determinant> {
+    pub(crate) fn determinant(&self) -> Option<&Determinant> {
         match &self.score.form {
-            Form::Difference(function) => function.uncached(),
+            Form::Difference(function) => function.as_determinant(),
             Form::Family(_) => None,
         }
+    }
+
+    /// The score, if it does without the cache.
+    pub(crate) fn uncached(&self) -> Option<&Determinant> {
+        self.determinant().filter(|_| self.nodes() > MOST_CACHED_NODES)
     }
 
     /// Makes room in the cache for searches, which ask for every pair a few times over.

@@ -6,6 +6,9 @@ mod histogram;
 use crate::simd::Level;
 use bit_sets::BitSets;
 
+/// A table of this many counts still fits a processor's cache.
+const MOST_DENSE_CELLS: f64 = (1 << 20) as f64;
+
 /// The number of a level within its column.
 pub type Code = u16;
 
@@ -63,7 +66,7 @@ impl DiscreteTable {
             counts.push(self.rows as u32);
         } else if self.bit_sets.suit(columns, cells) {
             self.bit_sets.count(Level::active(), columns, bit_sets, counts);
-        } else if cells <= (8 * self.rows).clamp(1 << 10, 1 << 20) as f64 {
+        } else if cells <= MOST_DENSE_CELLS {
             histogram::count_dense(self, columns, cells as usize, histogram, counts);
         } else {
             histogram::count_sparse(self, columns, histogram, counts);
@@ -143,7 +146,7 @@ mod tests {
     #[test]
     fn wide_families_are_counted_from_the_rows() {
         let table = table(100, &[2; 200]);
-        for width in [12, 41, 200] {
+        for width in [12, 21, 41, 200] {
             let columns: Vec<u32> = (0..width).collect();
             let counts = table.count(&columns, &mut Counter::default()).to_vec();
             assert_eq!(sorted(counts), sorted(plain_counts(&table, &columns)));

@@ -4,7 +4,6 @@
 //! two, and every term is formed relative to the size of the H(U) that it belongs to. Sets that
 //! differ only in the three lowest nodes form a block, and ride in the lanes of one vector.
 
-use std::array::from_fn;
 use std::f64::consts::{LN_2, LOG2_E};
 
 use causalith_base::math::exp;
@@ -258,31 +257,30 @@ impl<'a> Completions<'a> {
             }
         }
 
+        let mut sent = [[0.0; LANES]; LANES];
         let mut by_subset = [vec![[0.0; LANES]; inner.len()], vec![[0.0; LANES]; outer.len()]];
         for (outer_place, (outer, bits)) in outer.iter().enumerate() {
             let factors: [Wide; LANES] = from_fn(|choice| {
                 Wide { fraction: rate, ..Wide::ONE }.times(outer).times(&low[choice])
             });
+            let factors = std::hint::black_box(&factors);
             for (inner_place, (inner, more_bits)) in
                 inner.iter().enumerate().skip(usize::from(outer_place == 0))
             {
                 let above = &self.values[bits | more_bits];
-                let mut sent = [[0.0; LANES]; LANES];
                 let mut by_lane = [0.0; LANES];
-                for choice in 0..LANES {
-                    for lane in 0..LANES {
-                        let scale = power_of_two(
-                            inner.exponent[lane]
-                                + factors[choice].exponent[lane]
-                                + above.exponent[choice],
-                        );
-                        sent[choice][lane] = scale
-                            * (inner.fraction[lane] * factors[choice].fraction[lane])
-                            * above.fraction[choice];
-                        by_choice[choice][lane] += sent[choice][lane];
-                        by_lane[lane] += sent[choice][lane];
-                    }
-                    keep_lanes_together();
+                for (choice, sent) in sent.iter_mut().enumerate() {
+                    let term = inner.times(&factors[choice]);
+                    let (fraction, exponent) = (above.fraction[choice], above.exponent[choice]);
+                    *sent = from_fn(|lane| {
+                        power_of_two(term.exponent[lane] + exponent)
+                            * term.fraction[lane]
+                            * fraction
+                    });
+                    add(&mut by_choice[choice], sent);
+                    add(&mut by_lane, sent);
+                    // Through memory, or the sums across lanes below would make all of this scalar.
+                    std::hint::black_box(sent);
                 }
                 add(&mut by_subset[0][inner_place], &by_lane);
                 add(&mut by_subset[1][outer_place], &by_lane);
@@ -327,11 +325,23 @@ impl<'a> Completions<'a> {
 
 #[inline(always)]
 fn add(total: &mut Lanes, more: &Lanes) {
-    *total = from_fn(|lane| total[lane] + more[lane]);
+    for (total, more) in total.iter_mut().zip(more) {
+        *total += more;
+    }
 }
 
 /// Keeps the compiler from vectorising an outer loop, which needs slow gathers.
 #[inline(always)]
 fn keep_lanes_together() {
     std::hint::black_box(());
+}
+
+/// Like `std::array::from_fn`, but sure to be inlined, and so compiled for the chosen instruction set.
+#[inline(always)]
+fn from_fn<T: Copy>(value: impl Fn(usize) -> T) -> [T; LANES] {
+    let mut array = [value(0); LANES];
+    for (lane, slot) in array.iter_mut().enumerate().skip(1) {
+        *slot = value(lane);
+    }
+    array
 }

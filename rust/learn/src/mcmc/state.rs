@@ -20,6 +20,8 @@ pub(super) struct Family {
 
 pub(super) struct State {
     pub(super) parents: Parents,
+    /// The same graph as one bit for each child and parent, to test an edge without a branch.
+    adjacency: Vec<u64>,
     pub(super) families: Vec<Family>,
     pub(super) order: Order,
     /// The log likelihood plus the log prior factors.
@@ -46,6 +48,7 @@ impl State {
     pub(super) fn new(parents: Parents, tally: Tally, scorer: &mut Scorer) -> Self {
         let nodes = parents.len();
         let mut state = Self {
+            adjacency: vec![0; (nodes * nodes).div_ceil(64)],
             families: Vec::with_capacity(nodes),
             order: Order::new(nodes),
             log_weight: 0.0,
@@ -55,6 +58,10 @@ impl State {
             is_changed: vec![true; nodes],
             parents,
         };
+        for (parent, child) in edges_of(&state.parents) {
+            let (word, bit) = state.place_of(parent, child);
+            state.adjacency[word] |= bit;
+        }
         for (node, parents) in (0..).zip(&state.parents) {
             let log_likelihood = scorer.local_of(node, parents);
             state.families.push(Family { set: scorer.target.set_of(parents), log_likelihood });
@@ -66,11 +73,20 @@ impl State {
 
     #[inline(always)]
     pub(super) fn has_edge(&self, parent: NodeId, child: NodeId) -> bool {
-        self.parents[child as usize].contains(&parent)
+        let (word, bit) = self.place_of(parent, child);
+        self.adjacency[word] & bit != 0
+    }
+
+    #[inline(always)]
+    fn place_of(&self, parent: NodeId, child: NodeId) -> (usize, u64) {
+        let index = child as usize * self.parents.len() + parent as usize;
+        (index / 64, 1 << (index % 64))
     }
 
     /// Adds the edge if it is absent, and removes it otherwise. [`settle`](Self::settle) must follow.
     pub(super) fn toggle(&mut self, parent: NodeId, child: NodeId) {
+        let (word, bit) = self.place_of(parent, child);
+        self.adjacency[word] ^= bit;
         let parents = &mut self.parents[child as usize];
         let time = self.tally.entry((parent, child)).or_default();
         match parents.binary_search(&parent) {

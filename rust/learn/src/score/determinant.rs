@@ -7,9 +7,6 @@ use libm::log;
 use super::matrix::Matrix;
 use super::{Scratch, SetFunction};
 
-/// Beyond this many nodes a cache outgrows the processor's, and computing is quicker than looking up.
-const MOST_CACHED_NODES: usize = 40;
-
 /// F(Y) = constant - weight · ln det(Y), both of which depend on the size of Y alone.
 pub(crate) struct Determinant {
     pub(super) matrix: Matrix,
@@ -25,9 +22,9 @@ impl SetFunction for Determinant {
         self.value(set.len(), ln_det + log(pivot))
     }
 
-    fn uncached(&self) -> Option<&Determinant> {
+    fn as_determinant(&self) -> Option<&Determinant> {
         // Elsewhere the order of elimination would show, and a set must have one score.
-        (self.matrix.nodes > MOST_CACHED_NODES && self.matrix.is_well_conditioned).then_some(self)
+        self.matrix.is_well_conditioned.then_some(self)
     }
 }
 

@@ -10,7 +10,7 @@ const LEAST_RESIDUAL: f64 = 1e-13;
 
 /// A positive definite matrix with a row for each node.
 pub(super) struct Matrix {
-    pub(super) nodes: usize,
+    nodes: usize,
     entries: Vec<f64>,
     /// Whether a ridge keeps every pivot far from rounding, and products of a few within range.
     pub(super) is_well_conditioned: bool,

@@ -32,8 +32,8 @@ pub(crate) trait SetFunction: Send + Sync {
     /// `set` is sorted.
     fn of_set(&self, set: &[NodeId], scratch: &mut Scratch) -> f64;
 
-    /// This function, if it is quicker to compute than to look up.
-    fn uncached(&self) -> Option<&Determinant> {
+    /// This function, if it has shortcuts that can stand in for the cache.
+    fn as_determinant(&self) -> Option<&Determinant> {
         None
     }
 }

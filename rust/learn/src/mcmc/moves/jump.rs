@@ -12,7 +12,10 @@ impl LocalMoves<'_> {
         let present =
             |&((parent, child), side): &(Edge, bool)| self.state.has_edge(parent, child) == side;
         let side = present(&edges[0]);
-        if edges[1..].iter().all(|edge| present(edge) == side) {
+        // Most attempts fail within a few edges. Testing those together saves guessing which.
+        let early = [1, 2, 3].map(|place| present(&edges[place.min(edges.len() - 1)]) == side);
+        if early[0] & early[1] & early[2] && edges.iter().skip(4).all(|edge| present(edge) == side)
+        {
             self.try_trade(edges, side);
         }
     }

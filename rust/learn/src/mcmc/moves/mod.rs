@@ -117,9 +117,13 @@ impl Kernel for LocalMoves<'_> {
         let (bits, tuning) = (self.rng.next_u64(), self.tuning);
         let (choice, place) = ((u32::from(bits as u16) * all) >> 16, (bits >> 32) as u32);
         if choice >= pair {
-            tuning.draw_jump(place).into_iter().for_each(|jump| self.jump(jump));
+            if let Some(jump) = tuning.draw_jump(place) {
+                self.jump(jump);
+            }
         } else if choice >= swap {
-            tuning.pairs.draw(place).into_iter().for_each(|pair| self.redraw_pair(pair));
+            if let Some(pair) = tuning.pairs.draw(place) {
+                self.redraw_pair(pair);
+            }
         } else {
             // About eight steps in a row go to one node, whose data are then in the processor's cache.
             if bits >> 17 & 7 == 0 {

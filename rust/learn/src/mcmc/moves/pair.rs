@@ -32,6 +32,7 @@ pub(super) struct Scratch {
 }
 
 impl LocalMoves<'_> {
+    #[inline(never)]
     pub(super) fn redraw_pair(&mut self, (a, b): Edge) {
         let state = &mut self.state;
         let Some((tail, head)) =

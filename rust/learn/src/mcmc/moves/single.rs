@@ -36,7 +36,7 @@ impl LocalMoves<'_> {
     #[inline(always)]
     fn new_parent(&mut self, node: NodeId) -> Option<NodeId> {
         let new = self.tuning.draw_parent(node, &mut self.rng);
-        (new != node && !self.state.has_edge(new, node) && !self.state.has_edge(node, new))
+        ((new != node) & !self.state.has_edge(new, node) & !self.state.has_edge(node, new))
             .then_some(new)
     }
 
