@@ -27,7 +27,7 @@ def side_by_side(calls: list[Callable[[], object]], rounds: int = 11) -> list[fl
 
 
 def with_peak_memory(prepare: Callable[..., Callable[[], T]], *arguments: Any) -> tuple[T, float]:
-    """The result of `prepare(*arguments)()` in a new process, and the bytes it added at its peak."""
+    """The result of `prepare(*arguments)()` in a new process, and the peak bytes that it added."""
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
         return pool.submit(_watched, prepare, *arguments).result()
 

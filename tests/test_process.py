@@ -24,7 +24,8 @@ graph = cl.Graph({
     "A->F": "sigmoid(), correction[]",
     "E->F": "arctan()",
 })
-wide = cl.Graph({f"X{i}": f"normal(mu_={f'0.7X{i // 2}' if i else 0}, sigma_=1)" for i in range(70)})
+tree = {f"X{i}": f"normal(mu_=0.7X{i // 2}, sigma_=1)" for i in range(1, 70)}
+wide = cl.Graph({"X0": "normal(mu_=0, sigma_=1)"} | tree)
 """
 
 
@@ -65,7 +66,7 @@ except KeyboardInterrupt as interrupt:
     [
         "cl.ExactLearner().fit(wide.simulate(50).iloc[:, :22])",
         "cl.GibbsLearner(nstep=10**12).fit(wide.simulate(50))",
-        "cl.Graph({'A': 'uniform(mu_=0, diff_=1)', 'B': '+'.join(['sin(A)'] * 10**5)}).simulate(10**8)",
+        "cl.Graph({'A': 'poisson(lambda_=1)', 'B': 'sin(A)+' * 10**5 + '0'}).simulate(10**8)",
     ],
 )
 def test_ctrl_c_ends_other_long_calls(call):

@@ -84,13 +84,15 @@ class Flat(Score):
     name = "flat"
 
 
-_BY_NAME = {score.name: score for score in (BGe, GPrior, BDeu, K2, BIC, Flat)}
+_BY_NAME: dict[str, type[Score]] = {
+    score.name: score for score in (BGe, GPrior, BDeu, K2, BIC, Flat)
+}
 NAMES = ["auto", *_BY_NAME]
 
 
 def _resolve(score: str | Score) -> Score | None:
     """The score that an argument stands for; None for `"auto"`."""
-    if isinstance(score, tuple(_BY_NAME.values())):
+    if isinstance(score, Score) and type(score) is not Score:
         return score
     name = choice("score", score.lower() if isinstance(score, str) else score, NAMES)
     return None if name == "auto" else _BY_NAME[name]()

@@ -21,7 +21,7 @@ def read_outline(path: StrPath) -> list[tuple[int, str, str]]:
     inside = False
     try:
         for event in yaml.parse(read_text(path, DescriptionError), loader):
-            line = event.start_mark.line + 1
+            line = event.start_mark.line + 1 if event.start_mark else 0
             if isinstance(event, yaml.MappingStartEvent) and not inside and not scalars:
                 inside = True
             elif isinstance(event, yaml.MappingEndEvent):

@@ -118,11 +118,12 @@ def _labels_rows(column: pd.Series[Any]) -> bool:
     return column.is_unique and not (column.dtype.kind == "f" and (column % 1 != 0).any())
 
 
-def _tidied(column: pd.Series[Any], separator: str, path: StrPath) -> pd.Series[Any]:
+def _tidied(column: pd.Series[Any], separator: str, path: StrPath) -> Any:
     """A text column without padding, or its numbers if they have decimal commas."""
     if pd.api.types.infer_dtype(column) != "string":
         return column.infer_objects()
-    column = column.str.strip().replace("", np.nan)
+    column = column.str.strip()
+    column = column.mask(column.isin(_MISSING))
     values = pd.Series(column.dropna().unique(), dtype=str)
     if not values.str.fullmatch(_COMMA_NUMBER).all():
         return column

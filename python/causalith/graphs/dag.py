@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Hashable, Iterable
+from contextlib import suppress
 from itertools import chain
 from typing import Any
 
@@ -164,12 +165,12 @@ class Dag:
 
 
 def _pair(edge: Any) -> Edge:
-    try:
-        parent, child = () if isinstance(edge, str | bytes | set | frozenset) else edge
-        hash((parent, child))
-    except (TypeError, ValueError):
-        raise CausalithError(f"an edge is a pair of hashable labels, not {edge!r}") from None
-    return parent, child
+    if not isinstance(edge, str | bytes | set | frozenset):
+        with suppress(TypeError, ValueError):
+            parent, child = edge
+            hash((parent, child))
+            return parent, child
+    raise CausalithError(f"an edge is a pair of hashable labels, not {edge!r}")
 
 
 def _each(nodes: Any) -> Iterable[Hashable]:

@@ -60,7 +60,7 @@ class Column:
             return np.ascontiguousarray(self.values, dtype=np.float64)
         levels = self.values.categories
         if levels.dtype.kind in "biuf":
-            return levels.to_numpy(np.float64)[self.values.codes]
+            return np.asarray(self.values, dtype=np.float64)
         if self.values.ordered:
             return self.values.codes.astype(np.float64)
         raise DataError(f"column {self.label!r} holds text such as {levels[0]!r}, not numbers")

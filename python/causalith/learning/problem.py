@@ -116,7 +116,7 @@ def _complete_rows(frame: pd.DataFrame, missing: str) -> pd.DataFrame:
     if absent.any():
         counts = zip(frame.columns, absent.sum(axis=0), strict=True)
         where = listing(f"{count:,} in {label!r}" for label, count in counts if count)
-        frame = frame.loc[~absent.any(axis=1)]
+        frame = frame.dropna()
         if missing == "error":
             raise DataError(
                 f"the data have missing values (NaN): {where}; "

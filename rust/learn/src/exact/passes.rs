@@ -240,7 +240,7 @@ impl<'a> Completions<'a> {
         let nodes = self.table.nodes();
         if flow.iter().all(|flow| flow.abs() < NEGLIGIBLE) {
             return job.report(|progress| {
-                progress.done += 27 * self.values.len() as u64 >> block.count_ones()
+                progress.done += (27 * self.values.len() as u64) >> block.count_ones()
             });
         }
         let Terms { free, halves: [inner, outer], low } = self.terms(block, job);
