@@ -102,4 +102,4 @@ def test_python_threads_share_a_learner():
 
 def test_importing_loads_no_optional_library():
     loaded = run_python("import sys, causalith; print(*sys.modules)").split()
-    assert not {"yaml", "tqdm", "charset_normalizer", "arviz"} & set(loaded)
+    assert not {"yaml", "tqdm", "bs4", "arviz"} & set(loaded)

@@ -53,6 +53,20 @@ def test_numbers_come_back_to_the_last_bit(tmp_path):
     assert read(tmp_path, frame.to_csv(index=False)).equals(frame)
 
 
+@pytest.mark.parametrize(
+    "content",
+    [
+        "a;b\n1.182,5;1.500\n-0,25;950\n",
+        "a;b\n1 182,5;1\u00a0500\n\u22120,25;950\n",
+        'a,b\n"1,182.5","1,500"\n-0.25,950\n',
+        'a,b\n1182.5,"1,500"\n-.25,950\n',
+        "a;b\n1'182.5;1'500\n-0.25;950\n",
+    ],
+)
+def test_marked_thousands_follow_the_decimal_mark_of_the_file(tmp_path, content):
+    assert read(tmp_path, content).to_dict("list") == {"a": [1182.5, -0.25], "b": [1500, 950]}
+
+
 def test_missing_values(tmp_path):
     frame = read(tmp_path, "a,b\n1,NA\n-99,2\n,3\n", na_values="-99")
     assert frame.isna().sum().tolist() == [2, 1]

@@ -10,12 +10,12 @@ from collections.abc import Iterable
 from itertools import islice
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from causalith._arguments import listing
 from causalith.errors import DataError
 from causalith.files.atomic import StrPath
+from causalith.files.numbers import with_written_numbers
 from causalith.files.text import read_text
 
 # Commas come last: beside any other separator, they are likelier decimal marks.
@@ -26,8 +26,6 @@ _MISSING = ["", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "<NA>"
 # Before 3.1, pandas rounds the last digit wrongly unless asked not to.
 _IS_OLD_PANDAS = tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1)
 _EXACT_FLOATS: dict[str, Any] = {"float_precision": "round_trip"} if _IS_OLD_PANDAS else {}
-_COMMA_NUMBER = r"[+-]?\d+(?:,\d+)?(?:[eE][+-]?\d+)?"
-_GROUPED_NUMBER = r"[+-]?(?:0|[1-9]\d{0,2}(?:[,.]\d{3})*)"
 
 
 def read_table(path: StrPath, na_values: str | Iterable[str] | None = None) -> pd.DataFrame:
@@ -43,30 +41,32 @@ def read_table(path: StrPath, na_values: str | Iterable[str] | None = None) -> p
     """
     text = read_text(path, DataError)
     separator, lines_above, header = _layout(text, path)
-    extra = [na_values] if isinstance(na_values, str) else list(na_values or ())
+    missing = _MISSING + ([na_values] if isinstance(na_values, str) else list(na_values or ()))
+
+    def parse(**options: Any) -> pd.DataFrame:
+        frame = _cells(text, lines_above, path, sep=separator, na_values=missing, **options)
+        return _named(frame.dropna(how="all").reset_index(drop=True), header, path)
+
+    frame = parse()
+    for name in frame.select_dtypes(exclude=["number", "bool"]):
+        if pd.api.types.infer_dtype(frame[name]) == "string":
+            stripped = frame[name].str.strip()
+            frame[name] = stripped.mask(stripped.isin(missing))
+    return with_written_numbers(frame.infer_objects(), lambda: parse(dtype=str), separator, path)
+
+
+def _cells(text: str, lines_above: int, path: StrPath, **options: Any) -> pd.DataFrame:
     body = io.StringIO(text, newline=None)
     for _ in range(lines_above):
         body.readline()
+    options |= {"keep_default_na": False, "skipinitialspace": True, **_EXACT_FLOATS}
     try:
-        frame = pd.read_csv(
-            body,
-            sep=separator,
-            header=None,
-            na_values=_MISSING + extra,
-            keep_default_na=False,
-            skipinitialspace=True,
-            low_memory=False,
-            **_EXACT_FLOATS,
-        )
+        return pd.DataFrame(pd.read_csv(body, header=None, low_memory=False, **options))
     except pd.errors.EmptyDataError:
         raise DataError(f"{path} has a header and no rows") from None
     except pd.errors.ParserError as error:
         shifted = re.sub(r"(?<=line )\d+", lambda line: str(int(line[0]) + lines_above), str(error))
         raise DataError(f"{path}: {shifted.rpartition('error: ')[2].strip()}") from None
-    frame = _named(frame.dropna(how="all").reset_index(drop=True), header, path)
-    for name in frame.select_dtypes(exclude=["number", "bool"]):
-        frame[name] = _tidied(frame[name], separator, path)
-    return frame
 
 
 def _layout(text: str, path: StrPath) -> tuple[str, int, list[str]]:
@@ -116,24 +116,6 @@ def _named(frame: pd.DataFrame, header: list[str], path: StrPath) -> pd.DataFram
 
 def _labels_rows(column: pd.Series[Any]) -> bool:
     return column.is_unique and not (column.dtype.kind == "f" and (column % 1 != 0).any())
-
-
-def _tidied(column: pd.Series[Any], separator: str, path: StrPath) -> Any:
-    """A text column without padding, or its numbers if they have decimal commas."""
-    if pd.api.types.infer_dtype(column) != "string":
-        return column.infer_objects()
-    column = column.str.strip()
-    column = column.mask(column.isin(_MISSING))
-    values = pd.Series(column.dropna().unique(), dtype=str)
-    if not values.str.fullmatch(_COMMA_NUMBER).all():
-        return column
-    with_comma = values[values.str.contains(",")]
-    if len(with_comma) and values.str.fullmatch(_GROUPED_NUMBER).all() and separator != ";":
-        raise DataError(
-            f"{path}: in column {column.name!r}, the comma of {with_comma.iloc[0]} may mark "
-            "decimals or thousands; save the numbers with a decimal point and no grouping"
-        )
-    return column.str.replace(",", ".").astype(float)
 
 
 def spreadsheet_safe(label: object) -> str:

@@ -12,20 +12,24 @@ from typing import TextIO
 from causalith.errors import CausalithError
 from causalith.files.atomic import StrPath, replacing
 
+# The last two are known by their byte-order mark.
+_ENCODINGS = ["utf-8", "windows-1252", "utf-16le", "utf-16be"]
+
 
 def read_text(path: StrPath, error: type[CausalithError]) -> str:
     """The text of a UTF-8, UTF-16 or Windows-1252 file, which may be gzipped."""
-    from charset_normalizer import from_bytes
+    from bs4.dammit import UnicodeDammit
 
     try:
         with (gzip.open if _is_gzipped(path) else open)(path, "rb") as file:
             raw = file.read()
     except (OSError, EOFError, zlib.error) as cause:
         raise error(f"cannot read {path}: {getattr(cause, 'strerror', None) or cause}") from None
-    text = from_bytes(raw, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
-    if text is None or "\0" in str(text):
+    decoded = UnicodeDammit(raw, user_encodings=_ENCODINGS[:2])
+    text = decoded.unicode_markup
+    if text is None or "\0" in text or decoded.original_encoding not in _ENCODINGS:
         raise error(f"{path} is not a text file; save it as text in UTF-8")
-    return str(text)
+    return text
 
 
 @contextmanager

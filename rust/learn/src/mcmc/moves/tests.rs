@@ -56,7 +56,7 @@ fn drift(target: &Target, mix: MoveMix, heat: Heat) -> (f64, f64) {
             heat,
             mix,
         );
-        (0..40).for_each(|_| moves.step());
+        (0..200).for_each(|_| moves.step());
         let state;
         (state, rng) = moves.finish();
         assert!(Dag::new(nodes, edges_of(&state.parents)).is_ok());
@@ -99,17 +99,21 @@ fn that_check_finds_a_planted_bias_in_each_move() {
     }
 }
 
-/// Births and deaths are needed to reach every graph; the move under test takes most steps.
+/// No move reaches every graph soon by itself, so the one under test takes three steps in four.
 fn assert_each_move_gives(mut target: Target, expected: impl Fn(usize, usize) -> f64) {
     for mix in ALONE {
-        let method = Method::Local(MoveMix { birth_death: mix.birth_death.max(2), ..mix });
+        let MoveMix { birth_death, swap, pair, jump } = mix;
+        let [birth_death, swap, pair, jump] =
+            [birth_death, swap, pair, jump].map(|share| share.max(1));
+        let method = Method::Local(MoveMix { birth_death, swap, pair, jump });
         let settings = Settings { method, steps: Some(2_000_000), ..Settings::default() };
         let posterior = sample(&mut target, &settings, &Job::new(None)).unwrap();
-        assert_eq!(posterior.edges.len(), 20);
-        for EdgeEstimate { edge: (a, b), probability, mc_error, .. } in posterior.edges {
-            let error = (probability - expected(a as usize, b as usize)).abs();
+        for (a, b) in (0..25).map(|pair| (pair / 5, pair % 5)).filter(|(a, b)| a != b) {
+            let seen = posterior.edges.iter().find(|estimate| estimate.edge == (a, b));
+            let mc_error = seen.map_or(0.0, |estimate| estimate.mc_error);
+            let error = (posterior.probability((a, b)) - expected(a as usize, b as usize)).abs();
             assert!(
-                error < 4.5 * mc_error + 1e-4 && error < 0.06,
+                error < 4.5 * mc_error + 1e-4 && error < 0.02,
                 "{mix:?}: {a} -> {b} is off by {error}"
             );
         }

@@ -1,0 +1,59 @@
+"""Numbers as people write them: with decimal commas, or with their thousands marked."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import pandas as pd
+
+from causalith.errors import DataError
+from causalith.files.atomic import StrPath
+
+_OTHER_MARK = {".": ",", ",": "."}
+_GROUP_SPACES = " '\u2019\u00a0\u202f"
+_MINUS = "\u2212"
+
+
+def with_written_numbers(
+    frame: pd.DataFrame, as_text: Callable[[], pd.DataFrame], separator: str, path: StrPath
+) -> pd.DataFrame:
+    """The frame with such columns as numbers. `as_text` reads the same cells again, unparsed.
+
+    A column that reads both ways, like 1,500, follows the decimal mark of the others.
+    """
+    texts = [name for name in frame if pd.api.types.infer_dtype(frame[name]) == "string"]
+    marks = {name: fits for name in texts if (fits := _decimal_marks(frame[name]))}
+    if not marks:
+        return frame
+    # These were parsed with a decimal point, which may really have marked thousands.
+    floats = as_text()[frame.select_dtypes("float").columns]
+    marks |= {name: fits for name in floats if (fits := _decimal_marks(floats[name]))}
+    certain = {fits for fits in marks.values() if len(fits) == 1} or {
+        "," if separator == ";" else ""
+    }
+    usual = certain.pop() if len(certain) == 1 else ""
+    for name, fits in marks.items():
+        column = (floats if name in floats else frame)[name].str.strip()
+        mark = fits if len(fits) == 1 else usual
+        if not mark and len(unclear := column[column.str.contains(",", na=False)]):
+            raise DataError(
+                f"{path}: in column {name!r}, the comma of {unclear.iloc[0]} may mark decimals "
+                "or thousands; save the numbers with a decimal point and no grouping"
+            )
+        mark = mark or "."
+        digits = column.str.replace(f"[{_OTHER_MARK[mark]}{_GROUP_SPACES}]", "", regex=True)
+        frame[name] = digits.str.replace(mark, ".").str.replace(_MINUS, "-").astype(float)
+    return frame
+
+
+def _decimal_marks(column: pd.Series[Any]) -> str:
+    """The decimal marks under which every cell is a number."""
+    cells = pd.Series(column.dropna().unique(), dtype=str).str.strip()
+    return "".join(mark for mark in _OTHER_MARK if cells.str.fullmatch(_pattern(mark)).all())
+
+
+def _pattern(mark: str) -> str:
+    grouped = f"[1-9][0-9]{{0,2}}(?:[{_OTHER_MARK[mark]}{_GROUP_SPACES}][0-9]{{3}})+"
+    number = f"(?:{grouped}|[0-9]+)(?:[{mark}][0-9]*)?|[{mark}][0-9]+"
+    return f"[-+{_MINUS}]?(?:{number})(?:[eE][-+]?[0-9]+)?"
