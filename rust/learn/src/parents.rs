@@ -3,12 +3,26 @@
 use std::collections::BinaryHeap;
 
 use causalith_graph::{Edge, NodeId};
+use serde::{Deserialize, Serialize};
 
 /// A DAG as each node's sorted list of parents.
 pub(crate) type Parents = Vec<Vec<NodeId>>;
 
 pub(crate) fn edges_of(parents: &Parents) -> impl Iterator<Item = Edge> {
     (0..).zip(parents).flat_map(|(child, list)| list.iter().map(move |&parent| (parent, child)))
+}
+
+/// A graph with its log weight.
+#[derive(Clone, Debug, Deserialize, Serialize)]
+pub(crate) struct Scored {
+    pub(crate) parents: Parents,
+    pub(crate) log_weight: f64,
+}
+
+impl Scored {
+    pub(crate) fn or_better(self, other: Self) -> Self {
+        if other.log_weight > self.log_weight { other } else { self }
+    }
 }
 
 /// Levels that rise along every edge. A search for a path need not leave the levels of its ends.

@@ -6,9 +6,9 @@ use causalith_base::Generator;
 use causalith_graph::Edge;
 use serde::{Deserialize, Serialize};
 
-use super::state::{Scored, State, Tally};
+use super::state::{State, Tally};
 use crate::Target;
-use crate::parents::{Parents, edges_of};
+use crate::parents::{Parents, Scored, edges_of};
 use crate::scorer::Scorer;
 use crate::search::MustStop;
 

@@ -7,7 +7,7 @@ use causalith_base::Job;
 use super::gibbs::Tables;
 use super::run::{Phase, Run};
 use super::{Context, Method, Settings, Status};
-use crate::{LearnError, Posterior, Target};
+use crate::{EdgeEstimate, LearnError, Posterior, Target};
 
 const STATUS_PERIOD: Duration = Duration::from_millis(100);
 
@@ -66,7 +66,35 @@ pub fn sample(
     if let Some(file) = file.as_mut().filter(|_| is_sound) {
         file.save(&run)?;
     }
-    Ok(run.into_posterior(settings, Context { target, job, must_stop }))
+    let mut posterior = run.into_posterior(settings, Context { target, job, must_stop });
+    if posterior.converged && matches!(settings.method, Method::Gibbs { .. }) {
+        let time_limit =
+            deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()));
+        let check = Settings {
+            seed: posterior.seed,
+            tolerance: settings.tolerance / 2.0,
+            time_limit,
+            ..Settings::default()
+        };
+        audit(&mut posterior, &sample(target, &check, job)?, settings.tolerance);
+    }
+    Ok(posterior)
+}
+
+/// Gibbs chains search for no modes, so they can agree just because they started alike. Their
+/// agreement counts only if the tuned sampler finds the same.
+fn audit(posterior: &mut Posterior, check: &Posterior, tolerance: f64) {
+    let differs = |estimate: &EdgeEstimate, other: &Posterior| {
+        (estimate.probability - other.probability(estimate.edge)).abs()
+    };
+    let agrees = |first: &Posterior, second| {
+        first.edges.iter().all(|estimate| differs(estimate, second) <= tolerance)
+    };
+    posterior.converged = check.converged && agrees(posterior, check) && agrees(check, posterior);
+    for estimate in &mut posterior.edges {
+        let difference = differs(estimate, check);
+        estimate.mc_error = if difference > tolerance { difference } else { estimate.mc_error };
+    }
 }
 
 impl Settings<'_> {

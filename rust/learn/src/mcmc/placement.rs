@@ -1,6 +1,8 @@
 //! Putting chains somewhere by other means than sampling: at the start, in warm-up, and at the end.
 
-use super::chain::{Chain, Round};
+use causalith_base::Generator;
+
+use super::chain::{Chain, Round, best_of};
 use super::exploration::Exploration;
 use super::moves::{Heat, LocalMoves};
 use super::tuning::{Lessons, Tuning};
@@ -18,7 +20,12 @@ const CANDIDATE: f64 = 0.01;
 
 /// Moves each chain to a start of its own. Three in four come from an order search; the fourth is
 /// annealed from the empty graph, so that it does not share the searches' blind spots.
-pub(super) fn start(chains: &mut [Chain], context: Context) -> (Exploration, Tuning) {
+pub(super) fn start(
+    chains: &mut [Chain],
+    search_budget: u64,
+    rng: &mut Generator,
+    context: Context,
+) -> (Exploration, Tuning) {
     let Context { target, job, must_stop } = context;
     let candidates = Candidates::new(target, job, must_stop);
     let hints = edges_of(&candidates.0).map(|edge| (edge, CANDIDATE)).collect();
@@ -35,17 +42,22 @@ pub(super) fn start(chains: &mut [Chain], context: Context) -> (Exploration, Tun
             temper(chain, ANNEALING_STEPS_PER_NODE * target.nodes() as u64, heat, &tuning, context);
         } else {
             chain.current.parents =
-                search::search_orders(&candidates, scorer, &mut chain.rng, must_stop);
+                search::search_orders(&candidates, scorer, &mut chain.rng, must_stop).parents;
             chain.rescore(scorer);
         }
         scorer.requests
     });
-    let starts: Vec<Parents> = chains.iter().map(|chain| chain.best.parents.clone()).collect();
-    lift(chains, &starts, false, context);
+    let searched = chains.iter().enumerate().filter(|(index, _)| index % 4 != 3);
+    let reached = searched.map(|(_, chain)| chain.best.log_weight).collect();
+    let mut exploration = Exploration::new(candidates, reached, costs[0]);
+    let mut graphs = exploration.search(search_budget, rng, context);
+    graphs.extend(chains.iter().map(|chain| chain.best.parents.clone()));
+    lift(chains, &graphs, false, context);
+    exploration.join_modes(&best_of(chains).parents, &graphs, context);
     let mut seen = Window::snapshot(chains, 0).sorted_estimates();
     seen.iter_mut()
         .for_each(|edge| (edge.probability, edge.mc_error) = (0.9 * edge.probability, 0.0));
-    (Exploration::new(candidates, costs[0]), tuned_to(&seen))
+    (exploration, tuned_to(&seen))
 }
 
 /// Lifts chains out of modes that one of `graphs` shows to have no weight to speak of.

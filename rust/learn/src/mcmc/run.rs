@@ -21,6 +21,7 @@ use crate::{Posterior, TracePoint};
 const TUNING_DRAWS: usize = 512;
 /// Fewer than by batches, since among many rough estimates the largest is inflated by chance.
 const CHAIN_ERRORS_PER_TOLERANCE: f64 = 2.5;
+const FIRST_SEARCH_REQUESTS: u64 = 20_000_000;
 const HIGHEST_R_HAT: f64 = 1.05;
 /// A trial may grow to this many times its planned length, rather than be tuned and begun afresh.
 const LONGEST_TRIAL: f64 = 3.0;
@@ -61,10 +62,13 @@ impl Run {
         let (nodes, stream) = (context.target.nodes(), Stream::new(settings.seed, "chains", ""));
         let chain = |index| Chain::new(vec![Vec::new(); nodes], stream.generator(index));
         let mut chains: Vec<Chain> = (1..=settings.chains as u64).map(chain).collect();
-        let (exploration, tuning) = placement::start(&mut chains, context);
+        let mut rng = stream.generator(0);
+        // A run of fixed length searches for no longer than a fraction of its steps takes.
+        let budget = settings.steps.unwrap_or(u64::MAX).min(FIRST_SEARCH_REQUESTS);
+        let (exploration, tuning) = placement::start(&mut chains, budget, &mut rng, context);
         Self {
             seed: settings.seed,
-            rng: stream.generator(0),
+            rng,
             window: Window::new(chains.len()),
             chains,
             exploration,
@@ -144,7 +148,7 @@ impl Run {
         let converged = lacking <= 1.0
             && window.batches >= FEWEST_BATCHES
             && mixes()
-            && !self.is_frozen(settings);
+            && !self.exploration.rests_on_one_search();
         let in_reach = lacking > 1.0
             && lacking * window.batches as f64 <= LONGEST_TRIAL * self.epoch.batches as f64;
         match self.epoch.role {
@@ -153,17 +157,6 @@ impl Run {
             Role::Trial if in_reach => Phase::Sampling,
             _ => Phase::Tuning,
         }
-    }
-
-    /// Redrawing one node at a time can hardly turn an edge round, so chains that start with it the
-    /// same way agree for ever. It shows in an edge whose reversal is equivalent, and was never seen.
-    fn is_frozen(&self, settings: &Settings) -> bool {
-        let parents = &best_of(&self.chains).parents;
-        let is_covered = |&(a, b): &Edge| {
-            parents[b as usize].iter().filter(|&&parent| parent != a).eq(&parents[a as usize])
-        };
-        matches!(settings.method, Method::Gibbs { block: 1, .. })
-            && edges_of(parents).filter(is_covered).any(|(a, b)| !self.window.has_seen((b, a)))
     }
 
     /// Turns the epoch that has ended into warm-up for the next. If it must stop, only the chains

@@ -2,9 +2,8 @@
 
 use causalith_graph::{Edge, NodeId};
 use rustc_hash::FxHashMap;
-use serde::{Deserialize, Serialize};
 
-use crate::parents::{Order, Parents, edges_of};
+use crate::parents::{Order, Parents, Scored, edges_of};
 use crate::scorer::Scorer;
 use crate::target::ParentSet;
 
@@ -34,13 +33,6 @@ pub(super) struct State {
     /// Nodes whose parents changed since the best graph was last noted.
     changed: Vec<NodeId>,
     is_changed: Vec<bool>,
-}
-
-/// A graph with its log weight.
-#[derive(Clone, Debug, Deserialize, Serialize)]
-pub(super) struct Scored {
-    pub(super) parents: Parents,
-    pub(super) log_weight: f64,
 }
 
 impl State {

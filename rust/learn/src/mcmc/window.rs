@@ -88,10 +88,6 @@ impl Window {
         })
     }
 
-    pub(super) fn has_seen(&self, edge: Edge) -> bool {
-        self.row_of.contains_key(&edge)
-    }
-
     /// The largest standard error of any edge by batches, and by chains.
     pub(super) fn largest_errors(&self) -> [f64; 2] {
         self.estimates().fold([0.0; 2], |[a, b], (_, [by_batches, by_chains])| {

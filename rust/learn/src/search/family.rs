@@ -42,14 +42,38 @@ impl Family {
         (weight > self.weight + LEAST_GAIN).then(|| self.with(new, weight))
     }
 
-    /// The first better family that has one of `pool` in place of a parent.
-    pub(super) fn improved_by_trade(&self, pool: &[NodeId], scorer: &mut Scorer) -> Option<Self> {
-        self.parents.iter().find_map(|&old| {
-            let smaller = self.without(old, scorer);
-            let &(weight, new) =
-                smaller.additions(pool, self.weight + LEAST_GAIN, scorer).first()?;
-            Some(smaller.with(new, weight))
-        })
+    /// The best family that has `new` in place of a parent, if that is better.
+    pub(super) fn improved_by_trading_in(&self, new: NodeId, scorer: &mut Scorer) -> Option<Self> {
+        let (target, mut best) = (scorer.target, (self.weight + LEAST_GAIN, None));
+        let set = target.with(target.set_of(&self.parents), new);
+        for &old in &self.parents {
+            let list = |members: &mut Vec<NodeId>| {
+                members.extend(
+                    self.parents.iter().map(|&parent| if parent == old { new } else { parent }),
+                )
+            };
+            let weight = scorer.local(self.node, target.without(set, old), list)
+                + target.log_prior(self.parents.len());
+            if weight > best.0 {
+                best = (weight, Some(old));
+            }
+        }
+        best.1.map(|old| self.without(old, scorer).with(new, best.0))
+    }
+
+    /// Trades parents for members of `pool` while that pays.
+    pub(super) fn traded(mut self, pool: &[NodeId], scorer: &mut Scorer) -> Self {
+        loop {
+            let before = self.weight;
+            for &new in pool {
+                if !self.parents.contains(&new) {
+                    self = self.improved_by_trading_in(new, scorer).unwrap_or(self);
+                }
+            }
+            if self.weight == before {
+                return self;
+            }
+        }
     }
 
     /// The members of `pool` whose addition gives a weight above `floor`, with it, the best first.

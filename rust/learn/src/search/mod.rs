@@ -8,8 +8,8 @@ mod order;
 mod rivals;
 
 pub(crate) use candidates::Candidates;
-pub(crate) use graft::{graft, regions};
-pub(crate) use order::search_orders;
+pub(crate) use graft::{Region, graft, regions};
+pub(crate) use order::{search_orders, wander};
 pub(crate) use rivals::Rivals;
 
 /// Says whether long work must end now.

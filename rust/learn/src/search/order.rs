@@ -4,14 +4,14 @@
 //! of the nodes it passes are regrown from what they were, among their candidates.
 
 use causalith_base::Generator;
-use causalith_graph::NodeId;
+use causalith_graph::{Dag, NodeId};
 use rand::RngExt;
 use rand::seq::SliceRandom;
 use rand_distr::Exp1;
 
 use super::family::Family;
 use super::{Candidates, MustStop};
-use crate::parents::Parents;
+use crate::parents::{Parents, Scored, edges_of};
 use crate::scorer::Scorer;
 
 /// The search ends after this many sweeps in a row that gain less than one nat.
@@ -19,10 +19,13 @@ const PATIENCE: usize = 3;
 const MOST_SWEEPS: usize = 100;
 /// The mean of the random bonus of a place, in nats. It makes the search wander through ties.
 const NOISE: f64 = 0.5;
+const WANDERING_NOISE: f64 = 2.5;
+const WANDERING_SWEEPS: usize = 6;
 
 struct Search<'a, 'b> {
     scorer: &'a mut Scorer<'b>,
     rng: &'a mut Generator,
+    must_stop: MustStop<'a>,
     /// A node's place in the order. There is always room for another between two.
     places: Vec<f64>,
     families: Vec<Family>,
@@ -30,40 +33,108 @@ struct Search<'a, 'b> {
     pool: Vec<NodeId>,
 }
 
-/// A good graph, reached from a random order.
+/// A node, its parents before a step of the search, and its parents after.
+pub(crate) type Change = (NodeId, Vec<NodeId>, Vec<NodeId>);
+
+/// The best graph on the way from a random order.
 pub(crate) fn search_orders(
     candidates: &Candidates,
     scorer: &mut Scorer,
     rng: &mut Generator,
     must_stop: MustStop,
-) -> Parents {
+) -> Scored {
     let nodes = scorer.target.nodes();
-    let families = (0..nodes as NodeId).map(|node| Family::new(node, Vec::new(), scorer)).collect();
     let places = (0..nodes).map(|_| rng.random()).collect();
-    let mut search =
-        Search { scorer, rng, places, families, neighbours: Vec::new(), pool: Vec::new() };
-    let mut turns: Vec<NodeId> = (0..nodes as NodeId).collect();
-    let (mut best, mut idle) = (f64::NEG_INFINITY, 0);
+    let mut search = Search::new(vec![Vec::new(); nodes], places, scorer, rng, must_stop);
+    let (mut best, mut idle) = (search.scored(), 0);
     for sweep in 0..MOST_SWEEPS {
         // Looking at all pairs is the costly part, so it grows rarer until the search stalls.
         if sweep == 0 || sweep.is_power_of_two() && sweep > 1 || idle + 1 == PATIENCE {
-            search.neighbours = candidates.around(&search.parents(), search.scorer, must_stop);
-            turns.iter().take_while(|_| !must_stop()).for_each(|&node| search.refit(node));
+            search.refresh(candidates);
         }
-        turns.shuffle(search.rng);
-        turns.iter().take_while(|_| !must_stop()).for_each(|&node| search.reinsert(node));
-        search.respace();
-        let total: f64 = search.families.iter().map(|family| family.weight).sum();
-        idle = if total > best + 1.0 { 0 } else { idle + 1 };
-        best = best.max(total);
+        search.sweep(NOISE, drop);
+        let reached = search.scored();
+        idle = if reached.log_weight > best.log_weight + 1.0 { 0 } else { idle + 1 };
+        best = best.or_better(reached);
         if idle == PATIENCE || must_stop() {
             break;
         }
     }
-    search.parents()
+    best
 }
 
-impl Search<'_, '_> {
+/// Wanders among the orders about as good as one of `graph`. Returns the best graph on the way, and
+/// what each step changed: ways from mode to mode that no local move takes.
+pub(crate) fn wander(
+    graph: &Parents,
+    candidates: &Candidates,
+    scorer: &mut Scorer,
+    rng: &mut Generator,
+    must_stop: MustStop,
+) -> (Scored, Vec<Vec<Change>>) {
+    let dag = Dag::new(graph.len(), edges_of(graph)).expect("a chain's graph is acyclic");
+    let places = dag.ranks().into_iter().map(f64::from).collect();
+    let mut search = Search::new(graph.clone(), places, scorer, rng, must_stop);
+    search.refresh(candidates);
+    let (mut best, mut steps) = (search.scored(), Vec::new());
+    // Half of the walks first get a kick of any strength, and so land in another mode.
+    if search.rng.random_bool(0.5) {
+        let mut noise = libm::exp(search.rng.random_range(1.0..6.0));
+        while noise > NOISE {
+            search.sweep(noise, drop);
+            noise /= 3.0;
+        }
+        search.sweep(NOISE, drop);
+        best = search.scored();
+    }
+    for _ in 0..WANDERING_SWEEPS {
+        search.sweep(WANDERING_NOISE, |changes| steps.push(changes));
+        best = best.or_better(search.scored());
+    }
+    (best, steps)
+}
+
+impl<'a, 'b> Search<'a, 'b> {
+    fn new(
+        graph: Parents,
+        places: Vec<f64>,
+        scorer: &'a mut Scorer<'b>,
+        rng: &'a mut Generator,
+        must_stop: MustStop<'a>,
+    ) -> Self {
+        let families =
+            (0..).zip(graph).map(|(node, parents)| Family::new(node, parents, scorer)).collect();
+        Self { scorer, rng, must_stop, places, families, neighbours: Vec::new(), pool: Vec::new() }
+    }
+
+    fn scored(&self) -> Scored {
+        Scored {
+            parents: self.parents(),
+            log_weight: self.families.iter().map(|family| family.weight).sum(),
+        }
+    }
+
+    /// Picks each node's neighbours anew, and refits its family to them.
+    fn refresh(&mut self, candidates: &Candidates) {
+        let must_stop = self.must_stop;
+        self.neighbours = candidates.around(&self.parents(), self.scorer, must_stop);
+        (0..self.places.len() as NodeId)
+            .take_while(|_| !must_stop())
+            .for_each(|node| self.refit(node));
+    }
+
+    /// Reinserts every node once, and passes on what each changed.
+    fn sweep(&mut self, noise: f64, mut changed: impl FnMut(Vec<Change>)) {
+        let (mut turns, must_stop) =
+            (Vec::from_iter(0..self.places.len() as NodeId), self.must_stop);
+        turns.shuffle(self.rng);
+        turns
+            .into_iter()
+            .take_while(|_| !must_stop())
+            .for_each(|node| changed(self.reinsert(node, noise)));
+        self.respace();
+    }
+
     fn parents(&self) -> Parents {
         self.families.iter().map(|family| family.parents.clone()).collect()
     }
@@ -80,7 +151,7 @@ impl Search<'_, '_> {
     }
 
     /// Moves `node` to the best gap between its neighbours.
-    fn reinsert(&mut self, node: NodeId) {
+    fn reinsert(&mut self, node: NodeId, noise: f64) -> Vec<Change> {
         let mut line: Vec<(f64, NodeId)> = self.neighbours[node as usize]
             .iter()
             .map(|&other| (self.places[other as usize], other))
@@ -90,7 +161,7 @@ impl Search<'_, '_> {
         // The families that the neighbours would have once `node` is on their other side.
         let mut passed: Vec<Option<Family>> = vec![None; line.len()];
         let start = self.families[node as usize].clone();
-        let mut best = (NOISE * self.rng.sample::<f64, _>(Exp1), home, start.clone());
+        let mut best = (noise * self.rng.sample::<f64, _>(Exp1), home, start.clone());
         for later in [false, true] {
             let (mut own, mut others_gain, mut gap) = (start.clone(), 0.0, home);
             while let Some(&(place, other)) =
@@ -115,7 +186,7 @@ impl Search<'_, '_> {
                 gap = if later { gap + 1 } else { gap - 1 };
                 let merit = own.weight - start.weight
                     + others_gain
-                    + NOISE * self.rng.sample::<f64, _>(Exp1);
+                    + noise * self.rng.sample::<f64, _>(Exp1);
                 if merit > best.0 {
                     best = (merit, gap, own.clone());
                 }
@@ -126,15 +197,15 @@ impl Search<'_, '_> {
         let after = line.get(gap.wrapping_sub(1)).map_or(-1.0, |neighbour| neighbour.0);
         let before = line.get(gap).map_or(self.places.len() as f64, |neighbour| neighbour.0);
         let place = after + (before - after) * self.rng.random_range(0.1..0.9);
-        if after < place && place < before {
-            self.places[node as usize] = place;
-            self.families[node as usize] = own;
-            for index in gap.min(home)..gap.max(home) {
-                if let Some(family) = passed[index].take() {
-                    self.families[line[index].1 as usize] = family;
-                }
-            }
+        if !(after < place && place < before) {
+            return Vec::new();
         }
+        self.places[node as usize] = place;
+        let adopt = |family: Family| {
+            let (node, new) = (family.node, family.parents.clone());
+            (node, std::mem::replace(&mut self.families[node as usize], family).parents, new)
+        };
+        passed.drain(gap.min(home)..gap.max(home)).flatten().chain([own]).map(adopt).collect()
     }
 
     /// The family once `new` may be a parent too, if that changes it.
@@ -144,7 +215,10 @@ impl Search<'_, '_> {
         new: NodeId,
         allowed: impl Fn(NodeId, f64) -> bool,
     ) -> Option<Family> {
-        family.improved_by(new, self.scorer).map(|family| self.regrow(family, allowed))
+        let better = family.improved_by(new, self.scorer).or_else(|| {
+            self.is_full(family).then(|| family.improved_by_trading_in(new, self.scorer))?
+        });
+        better.map(|family| self.regrow(family, allowed))
     }
 
     /// The family once `old` may no longer be a parent, if that changes it.
@@ -163,6 +237,13 @@ impl Search<'_, '_> {
         let neighbours = self.neighbours[family.node as usize].iter();
         self.pool.clear();
         self.pool.extend(neighbours.filter(|&&other| allowed(other, self.places[other as usize])));
-        family.grown(&self.pool, self.scorer).shrunk(self.scorer)
+        let family = family.grown(&self.pool, self.scorer).shrunk(self.scorer);
+        if self.is_full(&family) { family.traded(&self.pool, self.scorer) } else { family }
+    }
+
+    /// Whether the limits may keep a better parent out, so that it can only come by a trade.
+    fn is_full(&self, family: &Family) -> bool {
+        let target = self.scorer.target;
+        !target.allows(family.node, target.with(target.set_of(&family.parents), family.node))
     }
 }

@@ -110,10 +110,7 @@ impl Rivals {
                 );
             }
             parents.sort_unstable();
-            let mut family = Family::new(node, parents, scorer);
-            while let Some(better) = family.improved_by_trade(&everyone, scorer) {
-                family = better;
-            }
+            let family = Family::new(node, parents, scorer).traded(&everyone, scorer);
             self.consider(family.grown(&everyone, scorer).shrunk(scorer));
         }
     }

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::EdgeEstimate;
 
-const MOST_EDGES: usize = 48;
+const MOST_EDGES: usize = 96;
 const JUMPS_PER_EDGE: usize = 8;
 /// The difference that one edge must make to another's probability for them to change together.
 const DEPENDENCE: f64 = 0.4;
@@ -107,7 +107,7 @@ impl Presence {
                 > DEPENDENCE
         };
         let (mut found, mut visited, mut next) = (vec![edge], Vec::new(), 0);
-        while next < found.len() && found.len() < 2 * MOST_EDGES {
+        while next < found.len() && found.len() < MOST_EDGES {
             let (parent, child) = self.edges[found[next]];
             for node in [parent, child] {
                 if !visited.contains(&node) {

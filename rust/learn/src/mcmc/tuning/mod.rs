@@ -25,7 +25,7 @@ const RARE: f64 = 0.002;
 const SETTLED: f64 = 0.05;
 /// The weight of the jumps that searches found, and of the old ones, against that of the new ones.
 /// A jump that did its work leaves no error behind, and would otherwise be forgotten.
-const FOUND_JUMPS: f64 = 0.2;
+const FOUND_JUMPS: f64 = 0.8;
 const OLD_JUMPS: f64 = 1.5;
 /// In a [`ParentUrn`], a slot that stands for a uniform draw.
 const ANY: u16 = u16::MAX;
