@@ -70,6 +70,8 @@ def test_a_failed_run_says_why_and_leaves_the_output_alone(run, tmp_path, data):
         (["simulate", tmp_path / "absent.yml"], "No such file"),
         (["learn", data, "--score", "bde"], "did you mean"),
         (["learn", output], "no rows"),
+        (["learn", data, "--steps", "1e15", "--cutoff", 50], "--cutoff must be"),
+        (["learn", data, "--checkpoint", output], "is the checkpoint"),
     ]:
         code, out, err = run(*arguments, "-o", output)
         assert (code, out, output.read_text()) == (1, "", "earlier")

@@ -11,7 +11,7 @@ from contextlib import AbstractContextManager, nullcontext
 from typing import TextIO
 
 import causalith
-from causalith._arguments import resolve_seed, whole_number
+from causalith._arguments import probability, resolve_seed, whole_number
 from causalith.errors import CausalithError, FitInterrupted
 from causalith.files.tables import spreadsheet_safe
 from causalith.files.text import write_text
@@ -59,6 +59,7 @@ def _simulate(arguments: argparse.Namespace) -> int:
 
 
 def _learn(arguments: argparse.Namespace) -> int:
+    probability("--cutoff", arguments.cutoff)
     learner = causalith.Learner(
         score=arguments.score,
         prior=arguments.prior,
@@ -109,6 +110,8 @@ def _output(arguments: argparse.Namespace) -> AbstractContextManager[TextIO]:
         raise CausalithError(f"cannot write {path}: the output is text; name it .csv or .tsv")
     if os.path.exists(path) and os.path.samefile(path, arguments.input):
         raise CausalithError(f"{path} is the input; choose another output")
+    if arguments.checkpoint and os.path.realpath(path) == os.path.realpath(arguments.checkpoint):
+        raise CausalithError(f"{path} is the checkpoint; choose another output")
     return write_text(path)
 
 
@@ -140,7 +143,7 @@ def _parser() -> argparse.ArgumentParser:
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
 
     simulate = commands.add_parser("simulate", help="draw rows from a model")
-    simulate.set_defaults(run=_simulate)
+    simulate.set_defaults(run=_simulate, checkpoint=None)
     simulate.add_argument("input", metavar="MODEL", help="an outline, as a YAML file")
     simulate.add_argument("-n", type=float, default=1000, help="rows to draw (default: 1000)")
 

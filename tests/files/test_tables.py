@@ -22,6 +22,10 @@ def read(tmp_path, content, name="table.csv", **options):
         CLEAN.replace(",", "\t"),
         CLEAN.replace(",", "|"),
         CLEAN.replace(",", " , "),
+        CLEAN.replace(",", "  "),
+        CLEAN.replace("dose,größe,level", '"dose", "größe", "level"'),
+        "# doses, in mg\n" + CLEAN,
+        "Doses, in mg\n" + CLEAN.replace(",", ";").replace(".", ","),
         CLEAN.replace(",", ";").replace(".", ","),
         CLEAN.replace("\n", "\r\n"),
         CLEAN.replace("\n", "\r"),
@@ -67,9 +71,15 @@ def test_marked_thousands_follow_the_decimal_mark_of_the_file(tmp_path, content)
     assert read(tmp_path, content).to_dict("list") == {"a": [1182.5, -0.25], "b": [1500, 950]}
 
 
+def test_another_separator_inside_every_row_is_text(tmp_path):
+    assert read(tmp_path, "tags,b\nx|y,1\nz|y,2\n").tags.tolist() == ["x|y", "z|y"]
+
+
 def test_missing_values(tmp_path):
     frame = read(tmp_path, "a,b\n1,NA\n-99,2\n,3\n", na_values="-99")
     assert frame.isna().sum().tolist() == [2, 1]
+    frame = read(tmp_path, "a;b;c\n1,5;x\n-99,0;? ;2\n", na_values=[-99, "?"])
+    assert frame.isna().sum().tolist() == [1, 1, 1]
 
 
 @pytest.mark.parametrize(
@@ -78,6 +88,12 @@ def test_missing_values(tmp_path):
         ("", "holds no table"),
         ("a,b\n", "a header and no rows"),
         ("1.5,2\n3,4\n", "has no header"),
+        ("yes,2\nno,3\nyes,3\n", "has no header"),
+        ("Survey,2024\na,b\n" + "x,1\ny,2\n" * 3, "two headers, Survey, 2024 and then a, b"),
+        ("Exported,today\na,b,c\n1,2,3\n4,5,6\n", "two headers"),
+        ("a,b,c,,\nk,l,m,,\nn,o,p,check,this\n", "column 4 has values and no name"),
+        ("a,b\n1,2,3\n3,4\n6,7\n", "line 2 has more cells"),
+        ("a,b\n" + "1,2\n" * 300 + "1,2,3\n", "line 302"),
         ("1,0,1\n0,1,1\n", "has no header"),
         ("a,b,a\n1,2,3\n", "more than one column is called 'a'"),
         ("a,,c\n1,2,3\n", "column 2 has values and no name"),

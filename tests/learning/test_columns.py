@@ -19,6 +19,7 @@ DISCRETE = discrete_data(3, 200, seed=1)
         lambda frame: frame.map(["low", "None", "high"].__getitem__),
         lambda frame: frame.assign(X0=frame.X0 == 1),
         lambda frame: frame.to_numpy(),
+        lambda frame: frame.to_numpy().astype(">i4"),
     ],
 )
 def test_every_spelling_of_discrete_data_gives_one_result(convert):
@@ -47,7 +48,7 @@ def test_among_discrete_columns_a_few_more_values_are_levels_too():
 
 
 def test_labels_come_back_unchanged_and_the_input_is_not_touched():
-    labels = [0, "blood pressure", (1, 2)]
+    labels = [None, "blood pressure", (1, 2)]
     frame = FRAME.set_axis(pd.Index(labels, tupleize_cols=False), axis=1)
     before = frame.copy()
     posterior = cl.Learner(seed=1).fit(frame)
@@ -64,6 +65,7 @@ def test_a_constant_column_is_named_and_joined_to_nothing():
     rest = posterior.edge_prob.drop(index="k", columns="k")
     assert rest.equals(cl.Learner(seed=1).fit(FRAME).edge_prob)
     assert "k" in posterior.map_dag
+    assert cl.Learner(types=posterior.column_types).types == dict.fromkeys(FRAME, "continuous")
 
 
 @pytest.mark.parametrize("score", ["bge", "bic", "gprior"])

@@ -102,6 +102,19 @@ def test_the_default_run_is_within_its_tolerance(seed):
     assert posterior.map_score == pytest.approx(exact.map_score)
 
 
+@pytest.mark.filterwarnings("ignore:max_parents=3 binds")
+@pytest.mark.parametrize("discrete", [False, True])
+def test_rugged_posteriors_are_rarely_passed_as_converged_when_wrong(discrete):
+    # Thresholds and a binding limit both leave many modes, far apart.
+    options, errors = {"max_parents": None if discrete else 3, "seed": 1}, []
+    for seed in range(15):
+        frame = linear_data(12, 5000, seed, mean_degree=5)[0]
+        frame = frame > 0 if discrete else frame
+        exact = cl.ExactLearner(**options).fit(frame, draws=1)
+        errors.append(largest_error(cl.Learner(**options).fit(frame), exact.edge_prob))
+    assert sum(error > 0.05 for error in errors) <= 1
+
+
 def test_parents_that_matter_only_together_are_found():
     frame = pd.DataFrame(np.random.default_rng(1).integers(2, size=(500, 40)))
     frame[39] = frame[3] ^ frame[20]
@@ -138,7 +151,7 @@ def test_chains_that_cannot_mix_are_not_called_converged():
         with pytest.warns(cl.ConvergenceWarning) as caught:
             posterior = cl.GibbsLearner(q=1, seed=seed).fit(frame)
         assert not posterior.converged
-        assert ("edges in doubt: X" in str(caught[0].message)) == (posterior.chain_gap == 1)
+        assert "edges in doubt: X" in str(caught[0].message)
         gaps.add(posterior.chain_gap)
     # Some of these runs agree perfectly, because their chains started alike.
     assert gaps == {0, 1}

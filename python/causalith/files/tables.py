@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-import csv
 import io
 import re
 from collections import Counter
 from collections.abc import Iterable
-from itertools import islice
 from typing import Any
 
 import pandas as pd
@@ -15,12 +13,10 @@ import pandas as pd
 from causalith._arguments import listing
 from causalith.errors import DataError
 from causalith.files.atomic import StrPath
+from causalith.files.layout import Layout
 from causalith.files.numbers import with_written_numbers
 from causalith.files.text import read_text
 
-# Commas come last: beside any other separator, they are likelier decimal marks.
-_SEPARATORS = "\t;|,"
-_ROWS_TO_INSPECT = 200
 # Not pandas' list, in which a level called "None" is a missing value.
 _MISSING = ["", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "<NA>"]
 # Before 3.1, pandas rounds the last digit wrongly unless asked not to.
@@ -28,82 +24,58 @@ _IS_OLD_PANDAS = tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1)
 _EXACT_FLOATS: dict[str, Any] = {"float_precision": "round_trip"} if _IS_OLD_PANDAS else {}
 
 
-def read_table(path: StrPath, na_values: str | Iterable[str] | None = None) -> pd.DataFrame:
+def read_table(path: StrPath, na_values: Any = None) -> pd.DataFrame:
     """Read a table of delimited text, which may be gzipped.
 
-    Tabs, semicolons, bars or commas may separate the cells, and numbers may have decimal commas.
+    Tabs, semicolons, bars, commas or spaces may separate cells. Numbers may have decimal commas.
     Titles above the header, empty rows, empty unnamed columns and an unnamed first column of row
     labels are left out.
 
     Args:
         path: The file.
-        na_values: Further spellings of a missing value.
+        na_values: A further value that stands for a missing one, or several.
     """
     text = read_text(path, DataError)
-    separator, lines_above, header = _layout(text, path)
-    missing = _MISSING + ([na_values] if isinstance(na_values, str) else list(na_values or ()))
+    layout = Layout.of(text, path)
+    several = isinstance(na_values, Iterable) and not isinstance(na_values, str)
+    extra = [str(value) for value in (na_values if several else [na_values]) if value is not None]
 
     def parse(**options: Any) -> pd.DataFrame:
-        frame = _cells(text, lines_above, path, sep=separator, na_values=missing, **options)
-        return _named(frame.dropna(how="all").reset_index(drop=True), header, path)
+        frame = _cells(text, layout, path, na_values=_MISSING + extra, **options)
+        return _named(frame.dropna(how="all").reset_index(drop=True), layout.header, path)
 
     frame = parse()
     for name in frame.select_dtypes(exclude=["number", "bool"]):
         if pd.api.types.infer_dtype(frame[name]) == "string":
             stripped = frame[name].str.strip()
-            frame[name] = stripped.mask(stripped.isin(missing))
-    return with_written_numbers(frame.infer_objects(), lambda: parse(dtype=str), separator, path)
+            frame[name] = stripped.mask(stripped.isin(_MISSING + extra))
+    frame = with_written_numbers(
+        frame.infer_objects(), lambda: parse(dtype=str), layout.separator, path
+    )
+    _check_header(frame, path)
+    # A code such as -999 may have been written as -999,0.
+    codes = [float(value) for value in extra if re.fullmatch(r"-?\d+(\.\d+)?", value)]
+    return frame.mask(frame.isin(codes)) if codes else frame
 
 
-def _cells(text: str, lines_above: int, path: StrPath, **options: Any) -> pd.DataFrame:
-    body = io.StringIO(text, newline=None)
-    for _ in range(lines_above):
+def _cells(text: str, layout: Layout, path: StrPath, **options: Any) -> pd.DataFrame:
+    body, skipped = io.StringIO(text, newline=None), layout.header_line
+    for _ in range(skipped):
         body.readline()
     options |= {"keep_default_na": False, "skipinitialspace": True, **_EXACT_FLOATS}
+    options |= {"sep": layout.separator, "names": range(len(layout.header))}
     try:
         return pd.DataFrame(pd.read_csv(body, header=None, low_memory=False, **options))
-    except pd.errors.EmptyDataError:
-        raise DataError(f"{path} has a header and no rows") from None
     except pd.errors.ParserError as error:
-        shifted = re.sub(r"(?<=line )\d+", lambda line: str(int(line[0]) + lines_above), str(error))
+        shifted = re.sub(r"(?<=line )\d+", lambda line: str(int(line[0]) + skipped), str(error))
         raise DataError(f"{path}: {shifted.rpartition('error: ')[2].strip()}") from None
-
-
-def _layout(text: str, path: StrPath) -> tuple[str, int, list[str]]:
-    """The separator, the number of lines down to the end of the header, and the header."""
-    best: tuple[float, str, int, list[tuple[int, list[str]]]] | None = None
-    for separator in _SEPARATORS:
-        reader = csv.reader(io.StringIO(text[: 1 << 24], newline=None), delimiter=separator)
-        try:
-            filled = ((reader.line_num, row) for row in reader if any(map(str.strip, row)))
-            rows = list(islice(filled, _ROWS_TO_INSPECT))
-        except csv.Error:
-            continue
-        for width, count in Counter(len(row) for _, row in rows[::-1]).most_common(1):
-            share = count / len(rows) if width > 1 else 0.25
-            if best is None or share > best[0] + 0.2:
-                best = share, separator, width, rows
-    if best is None:
-        raise DataError(f"{path} holds no table")
-    _, separator, width, rows = best
-    cells = [sum(bool(cell.strip()) for cell in row) for _, row in rows]
-    # A title fills far fewer cells than the table does. A header may lack only its first.
-    enough = max(min(max(cells), 2), min(max(cells), width) - 1)
-    line, header = next(row for row, count in zip(rows, cells, strict=True) if count >= enough)
-    return separator, line, [name.strip() for name in header]
 
 
 def _named(frame: pd.DataFrame, header: list[str], path: StrPath) -> pd.DataFrame:
     """The frame under its header, without the columns that are not data."""
-    width = frame.shape[1]
-    if len(header) == width - 1 and frame[width - 1].notna().any():
-        header = ["", *header]
-    header = (header + [""] * width)[: max(width, len(header))]
-    frame = frame.reindex(columns=range(len(header)))
     names = [name for name in header if name]
-    if all(re.fullmatch(r"[+-]?[\d.,]+([eE][+-]?\d+)?", name) for name in names) and not (
-        all(name.isdigit() for name in names) and len(set(names)) == len(names)
-    ):
+    numbered = [[str(start + place) for place in range(len(names))] for start in (0, 1)]
+    if all(map(_is_number, names)) and names not in numbered:
         raise DataError(f"{path} has no header: its first row is {listing(names)}")
     if repeated := [repr(name) for name, count in Counter(names).items() if count > 1]:
         raise DataError(f"{path}: more than one column is called {listing(repeated)}")
@@ -112,6 +84,30 @@ def _named(frame: pd.DataFrame, header: list[str], path: StrPath) -> pd.DataFram
         if not name and column.notna().any() and not (position == 0 and _labels_rows(column)):
             raise DataError(f"{path}: column {position + 1} has values and no name in the header")
     return frame.loc[:, [bool(name) for name in header]].set_axis(names, axis=1)
+
+
+def _check_header(frame: pd.DataFrame, path: StrPath) -> None:
+    """Refuses a header that looks like data, and a first row that looks like a header."""
+
+    def starts_with_name(column: pd.Series[Any]) -> bool:
+        first, rest = column.iloc[0], column.iloc[1:].dropna()
+        if not isinstance(first, str) or _is_number(first) or rest.empty or rest.eq(first).any():
+            return False
+        return rest.nunique() <= len(rest) / 2 or all(map(_is_number, rest[:200]))
+
+    if all(
+        column.eq(str(name)).any() or _is_number(str(name)) for name, column in frame.items()
+    ) and not all(_is_number(str(name)) for name in frame):
+        raise DataError(f"{path} has no header: its first row is {listing(frame.columns)}")
+    if len(frame) and all(starts_with_name(column) for _, column in frame.items()):
+        raise DataError(
+            f"{path} seems to have two headers, {listing(frame.columns)} and then "
+            f"{listing(frame.iloc[0])}; remove one"
+        )
+
+
+def _is_number(text: str) -> bool:
+    return re.fullmatch(r"[+-]?[\d.,]*\d([eE][+-]?\d+)?", text) is not None
 
 
 def _labels_rows(column: pd.Series[Any]) -> bool:

@@ -7,6 +7,8 @@ from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, fields
 from typing import Any, Literal
 
+import pandas as pd
+
 from causalith import _core, scores
 from causalith._arguments import choice, listing, number, resolve_seed, whole_number
 from causalith._labels import Labels
@@ -56,6 +58,10 @@ class BaseLearner:
         self._cell_limit(rows=0)
         self._cache_bytes()
         choice("missing", self.missing, ["error", "drop"])
+        given: Any = self.types
+        # An earlier fit's `column_types` will do.
+        if isinstance(given, pd.Series):
+            object.__setattr__(self, "types", given[given != "constant"].to_dict())
         if self.types is not None:
             for kind in self.types.values() if isinstance(self.types, Mapping) else [self.types]:
                 choice("a type", kind, TYPES)

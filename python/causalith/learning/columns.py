@@ -85,7 +85,8 @@ def _values(
     if isinstance(series.dtype, pd.CategoricalDtype):
         return pd.Categorical(series)
     if series.dtype.kind in "biuf":
-        return series.to_numpy(getattr(series.dtype, "numpy_dtype", None))
+        values = series.to_numpy(getattr(series.dtype, "numpy_dtype", None))
+        return values.astype(values.dtype.newbyteorder("="), copy=False)
     content = pd.api.types.infer_dtype(series)
     if not keep_text and content.startswith(("date", "time", "period", "complex")):
         raise DataError(f"column {label!r} holds {content} values; convert it or {_IGNORE}")

@@ -86,8 +86,8 @@ class Posterior:
         rows = self._ranked(self._probabilities >= probability("cutoff", cutoff), adjacency)
         return pd.DataFrame(
             {
-                "source": index[self._sources[rows]],
-                "target": index[self._targets[rows]],
+                "source": pd.Series(index[self._sources[rows]], dtype=index.dtype),
+                "target": pd.Series(index[self._targets[rows]], dtype=index.dtype),
                 "probability": self._probabilities[rows],
                 "adjacency": adjacency[rows],
                 "mc_error": self._mc_errors[rows],

@@ -143,5 +143,8 @@ def _common_kind(columns: list[Column], score: Score | None) -> str:
             )
         return "categorical" if categorical else "continuous"
     if unfit := [repr(column.label) for column in columns if not column.can_be(score.columns)]:
-        raise DataError(f"{score.name} needs {score.columns} columns, unlike {listing(unfit)}")
+        raise DataError(
+            f"{score.name} needs {score.columns} columns, unlike {listing(unfit)}; "
+            "state their types, such as 'ordinal' or 'ignore'"
+        )
     return score.columns

@@ -35,6 +35,8 @@ class Graph:
         self._sampler = _core.Sampler(description._core, Supervision(threads))
         self._nodes = description._core.nodes()
         self._visible = pd.Index([name for name, hidden, _ in self._nodes if not hidden])
+        if self._visible.empty:
+            raise GraphError("every node is tagged D, so a sample would have no columns")
 
     @property
     def description(self) -> Description:

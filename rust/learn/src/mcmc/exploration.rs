@@ -26,7 +26,7 @@ const FEW_CELLS: f64 = 4000.0;
 const ORDER_SEARCH_SHARE: f64 = 0.1;
 const SINGLES_SHARE: f64 = 0.3;
 const PAIRS_SHARE: f64 = 0.15;
-const WIDE_PER_PAIR: u64 = 4;
+const WIDE_PER_PAIR: u64 = 24;
 const WANDERING_SHARE: f64 = 0.8;
 
 const SEARCHES_AT_A_TIME: usize = 16;
@@ -205,8 +205,13 @@ impl Exploration {
                 let mut rivals = Rivals::new(node, &dag, scorer);
                 rivals.try_pairs(ranks.clone(), scorer, must_stop);
                 rivals.try_wide_sets(wide_budget, &mut rng, scorer, must_stop);
-                let jumps =
-                    rivals.best().filter_map(|rival| Jump::between([(node, rivals.own(), rival)]));
+                let jump = |rival: &[NodeId]| {
+                    let turned = rival.iter().filter(|&&parent| dag.has_edge(node, parent));
+                    let released =
+                        turned.map(|&child| (child, std::slice::from_ref(&node), &[][..]));
+                    Jump::between(released.chain([(node, rivals.own(), rival)]))
+                };
+                let jumps = rivals.best().filter_map(jump);
                 (
                     jumps.collect(),
                     rivals

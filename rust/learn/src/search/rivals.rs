@@ -6,6 +6,7 @@ use std::ops::Range;
 
 use causalith_base::Generator;
 use causalith_graph::{Dag, NodeId};
+use rand::RngExt;
 use rand::seq::SliceRandom;
 
 use super::MustStop;
@@ -21,12 +22,20 @@ pub(crate) struct Rivals {
     own: Family,
     /// The nodes that could become parents.
     pool: Vec<NodeId>,
+    /// Its children, each with the weight that it would lose without the node.
+    children: Vec<(NodeId, f64)>,
+    /// With such losses taken off their weight.
     found: Vec<Family>,
 }
 
 impl Rivals {
     pub(crate) fn new(node: NodeId, dag: &Dag, scorer: &mut Scorer) -> Self {
         let own = Family::new(node, dag.parents(node).to_vec(), scorer).shrunk(scorer);
+        let loss = |&child: &NodeId| {
+            let family = Family::new(child, dag.parents(child).to_vec(), scorer);
+            (child, family.weight - family.without(node, scorer).weight)
+        };
+        let children = dag.children(node).iter().map(loss).collect();
         let below = dag.descendants(&[node]);
         let is_free = |other: &NodeId| {
             *other != node && below.binary_search(other).is_err() && !own.parents.contains(other)
@@ -34,6 +43,7 @@ impl Rivals {
         Self {
             pool: (0..dag.node_count() as NodeId).filter(is_free).collect(),
             own,
+            children,
             found: Vec::new(),
         }
     }
@@ -98,8 +108,9 @@ impl Rivals {
         must_stop: MustStop,
     ) {
         let (node, target, end) = (self.own.node, scorer.target, scorer.requests + budget);
-        let mut everyone = [&self.pool[..], &self.own.parents].concat();
         while scorer.requests < end && !must_stop() {
+            let mut everyone = [&self.pool[..], &self.own.parents].concat();
+            everyone.extend(self.children.iter().map(|child| child.0).filter(|_| rng.random()));
             everyone.shuffle(rng);
             let mut parents = Vec::new();
             for &other in &everyone {
@@ -115,7 +126,9 @@ impl Rivals {
         }
     }
 
-    fn consider(&mut self, rival: Family) {
+    fn consider(&mut self, mut rival: Family) {
+        let turned = self.children.iter().filter(|child| rival.parents.contains(&child.0));
+        rival.weight -= turned.map(|child| child.1).sum::<f64>();
         let newcomers =
             rival.parents.iter().filter(|parent| !self.own.parents.contains(parent)).count();
         if newcomers > 1 && rival.weight > self.own.weight - BEHIND {
@@ -123,7 +136,7 @@ impl Rivals {
         }
     }
 
-    /// The best sets found.
+    /// The best sets found. A child in one would have to give the node up as its parent.
     pub(crate) fn best(&self) -> impl Iterator<Item = &[NodeId]> {
         let mut found: Vec<&Family> = self.found.iter().collect();
         found.sort_by(|a, b| b.weight.total_cmp(&a.weight));
