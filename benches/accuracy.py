@@ -17,6 +17,8 @@ from .measure import largest_gap, report, timed
 from .peers import bidag, gibby, process, sumu_gadget
 
 GOAL = 0.02
+# A sampler whose runs take longer than this is not run for longer still.
+PATIENCE_SECONDS = 15
 Run = Callable[[int, int], tuple[pd.DataFrame, float]]
 
 
@@ -73,7 +75,7 @@ def _race(run: Run, efforts: Iterable[int], seeds: range, truth: pd.DataFrame) -
         errors = [largest_gap(edges, truth) for edges, _ in runs]
         seconds = statistics.median(seconds for _, seconds in runs)
         result = {"error": statistics.median(errors), "worst": max(errors), "CPU s": seconds}
-        if result["error"] <= GOAL:
+        if result["error"] <= GOAL or seconds > PATIENCE_SECONDS:
             break
     return result
 

@@ -63,6 +63,9 @@ def search(options: Namespace) -> None:
 def _hill_climb(frame: pd.DataFrame) -> cl.Dag:
     import pyagrum
 
-    climber = pyagrum.BNLearner(frame).useScoreBDeu().useGreedyHillClimbing()
+    # Chaining these calls would free the learner while it is in use.
+    climber = pyagrum.BNLearner(frame)
+    climber.useScoreBDeu()
+    climber.useGreedyHillClimbing()
     arcs = climber.learnDAG().arcs()
     return cl.Dag([tuple(map(climber.nameFromId, arc)) for arc in arcs], frame.columns)

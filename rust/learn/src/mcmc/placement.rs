@@ -19,7 +19,8 @@ const ANNEALING_STEPS_PER_NODE: u64 = 1000;
 const CANDIDATE: f64 = 0.01;
 
 /// Moves each chain to a start of its own. Three in four come from an order search; the fourth is
-/// annealed from the empty graph, so that it does not share the searches' blind spots.
+/// annealed from the empty graph, so that it does not share the searches' blind spots. Further
+/// searches, for `search_budget` requests, then show which of these starts are hopeless.
 pub(super) fn start(
     chains: &mut [Chain],
     search_budget: u64,
