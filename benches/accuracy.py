@@ -81,15 +81,31 @@ def _race(run: Run, efforts: Iterable[int], seeds: range, truth: pd.DataFrame) -
 
 
 def calibration(options: Namespace) -> None:
+    seeds = range(100 * options.seed, 100 * options.seed + 100)
+
+    def dense(seed: int) -> pd.DataFrame:
+        return problems.gaussian(14, 5000, seed, mean_degree=5)[0]
+
+    rows = [
+        {"problems": "ordinary", **_against_exact(problems.small, seeds)},
+        {"problems": "dense, made binary", **_against_exact(lambda seed: dense(seed) > 0, seeds)},
+        {"problems": "dense, max_parents=3", **_against_exact(dense, seeds, max_parents=3)},
+    ]
+    report("100 fresh problems each (targets for ordinary ones: at least 95, at most 2)", rows)
+
+
+def _against_exact(
+    make: Callable[[int], pd.DataFrame], seeds: range, **limits: int
+) -> dict[str, float]:
     errors, seconds = [], []
-    for seed in range(100 * options.seed, 100 * options.seed + 100):
-        frame = problems.small(seed)
-        posterior, elapsed = timed(partial(cl.Learner(seed=seed).fit, frame, progress=False))
+    for seed in seeds:
+        frame, learner = make(seed), cl.Learner(seed=seed, **limits)
+        posterior, elapsed = timed(partial(learner.fit, frame, max_seconds=20, progress=False))
         seconds.append(elapsed)
         if posterior.converged:
-            exact = cl.ExactLearner().fit(frame, draws=1, progress=False)
+            exact = cl.ExactLearner(**limits).fit(frame, draws=1, progress=False)
             errors.append(largest_gap(posterior.edge_prob, exact.edge_prob))
-    row = {
+    return {
         "converged": len(errors),
         "of those beyond 0.05": sum(error > 0.05 for error in errors),
         "median error": statistics.median(errors),
@@ -97,4 +113,3 @@ def calibration(options: Namespace) -> None:
         "median s": statistics.median(seconds),
         "slowest s": max(seconds),
     }
-    report("100 fresh problems of 12 to 18 nodes (targets: at least 95, at most 2)", [row])
