@@ -149,7 +149,7 @@ def test_chains_that_cannot_mix_are_not_called_converged():
     frame, gaps = FIVE[["X0"]].assign(X1=10 * FIVE.X0 + FIVE.X1), set()
     for seed in range(20):
         with pytest.warns(cl.ConvergenceWarning) as caught:
-            posterior = cl.GibbsLearner(q=1, seed=seed).fit(frame)
+            posterior = cl.GibbsLearner(q=1, seed=seed).fit(frame, chains=2)
         assert not posterior.converged
         assert "edges in doubt: X" in str(caught[0].message)
         gaps.add(posterior.chain_gap)

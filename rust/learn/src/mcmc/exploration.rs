@@ -69,6 +69,11 @@ impl Exploration {
         self.reached.iter().filter(|&&weight| weight >= best - margin).count()
     }
 
+    /// Whether most searches end short of the best graph, which is a sign of many modes.
+    pub(super) fn is_rugged(&self) -> bool {
+        4 * self.confirmations(1.0) < self.reached.len()
+    }
+
     /// Whether one search alone, of many, found a graph far better than the rest. There is then
     /// likely a better one still, and chains that were all moved to this one prove nothing.
     pub(super) fn rests_on_one_search(&self) -> bool {

@@ -74,7 +74,7 @@ impl Run {
             exploration,
             tuning,
             steps: 0,
-            epoch: Epoch::plan(0, 0, nodes as u64, settings),
+            epoch: Epoch::plan(0, 0, nodes as u64, false, settings),
             rounds: 0,
             previous: None,
             trace: Vec::new(),
@@ -137,8 +137,11 @@ impl Run {
         let shortfall = (by_batches * Posterior::ERRORS_PER_TOLERANCE)
             .max(by_chains * CHAIN_ERRORS_PER_TOLERANCE)
             / settings.tolerance;
-        let fewest_steps =
-            Epoch::fewest_steps(self.chains[0].current.parents.len() as u64, settings);
+        let fewest_steps = Epoch::fewest_steps(
+            self.chains[0].current.parents.len() as u64,
+            self.exploration.is_rugged(),
+            settings,
+        );
         // By what factor the epoch would have to be longer.
         let lacking = (shortfall * shortfall).max(fewest_steps as f64 / window.steps as f64);
         let mixes = || {
@@ -189,7 +192,13 @@ impl Run {
         } else if let Some(older) = self.previous.replace(ended) {
             self.trace.extend(trace_of(&older, true, settings));
         }
-        self.epoch = Epoch::plan(self.epoch.index + 1, self.steps, nodes as u64, settings);
+        self.epoch = Epoch::plan(
+            self.epoch.index + 1,
+            self.steps,
+            nodes as u64,
+            self.exploration.is_rugged(),
+            settings,
+        );
         self.phase = Phase::Sampling;
         true
     }

@@ -106,7 +106,7 @@ fn assert_each_move_gives(mut target: Target, expected: impl Fn(usize, usize) ->
         let [birth_death, swap, pair, jump] =
             [birth_death, swap, pair, jump].map(|share| share.max(1));
         let method = Method::Local(MoveMix { birth_death, swap, pair, jump });
-        let settings = Settings { method, steps: Some(2_000_000), ..Settings::default() };
+        let settings = Settings { method, steps: Some(10_000_000), ..Settings::default() };
         let posterior = sample(&mut target, &settings, &Job::new(None)).unwrap();
         for (a, b) in (0..25).map(|pair| (pair / 5, pair % 5)).filter(|(a, b)| a != b) {
             let seen = posterior.edges.iter().find(|estimate| estimate.edge == (a, b));
